@@ -1,0 +1,4 @@
+//! What the candle snippets share, and what readers can reuse.
+
+pub mod inputs;
+pub mod mlp;

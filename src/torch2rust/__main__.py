@@ -1,0 +1,5 @@
+import sys
+
+from torch2rust.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Reads chapters, runs their cells, and assembles pages and notebooks."""

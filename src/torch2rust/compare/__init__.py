@@ -1,0 +1,1 @@
+"""Compares tensors and states claims about them. Knows neither cargo nor Sphinx."""

@@ -1,0 +1,1 @@
+"""Stored outputs of snippets: their format, their folder, and keeping them fresh."""

@@ -1,0 +1,1 @@
+"""Turns a program into a record. The only part that knows cargo."""

@@ -1,0 +1,38 @@
+"""Names the machine in a record, and keeps its paths out of one."""
+
+import platform
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+_PATH_START = r"(?:[A-Za-z]:)?[/\\][^\n`'\"]*?[/\\]"
+_NOISE = [
+    (re.compile(_PATH_START + r"registry[/\\]src[/\\][^/\\]+[/\\]"), ""),
+    (re.compile(_PATH_START + r"rustlib[/\\]src[/\\]rust[/\\]|/rustc/[0-9a-f]{40}[/\\]"), ""),
+    (re.compile(r"(thread '[^']*') \(\d+\)"), r"\1"),
+    (re.compile(r"^note: run with `RUST_BACKTRACE=1`.*\n", re.MULTILINE), ""),
+]
+
+
+def cpu_name() -> str:
+    if sys.platform == "darwin":
+        command = ["sysctl", "-n", "machdep.cpu.brand_string"]
+        return subprocess.check_output(command, encoding="utf-8").strip()
+    if sys.platform == "linux":
+        named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
+        return named[1] if named else platform.machine()
+    return platform.processor()
+
+
+def os_name() -> str:
+    return f"{platform.system().replace('Darwin', 'macOS')} {platform.machine()}"
+
+
+def scrub(text: str, places: dict[Path, str]) -> str:
+    """Replaces each of `places` by its name, and drops what differs from run to run."""
+    for path in sorted(places, key=lambda path: -len(str(path))):
+        text = text.replace(str(path), places[path])
+    for pattern, replacement in _NOISE:
+        text = pattern.sub(replacement, text)
+    return text

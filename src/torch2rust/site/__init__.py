@@ -1,0 +1,1 @@
+"""Builds the HTML. The only part that knows Sphinx."""

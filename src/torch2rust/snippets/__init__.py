@@ -1,0 +1,1 @@
+"""Reads the Rust sources: programs, anchors and fingerprints. Runs nothing."""
