@@ -31,11 +31,12 @@ html:
 
 sphinx:
   config:
-    # Jupyter Book's own list, less those that call other hosts.
+    # Jupyter Book's own list, less those that this book does not use.
     extensions:
       - sphinx_copybutton
       - myst_nb
       - jupyter_book
+      - sphinx_comments
       - sphinx_external_toc
       - sphinx_design
       - sphinx_book_theme

@@ -80,7 +80,7 @@ fn untransposed(device: &Device) -> probe::Result {
     let mut layer = LinearConfig::new(4, 8).init(device);
     let mut store = SafetensorsStore::from_file(file).validate(false);
     let errors = layer.load_from(&mut store)?.errors;
-    println!("{errors:?}");
+    println!("{:?}", errors[0]);
     // ANCHOR_END: untransposed
     let mismatch = matches!(errors[..], [ApplyError::ShapeMismatch { .. }]);
     probe::value("shape_mismatch", mismatch);
@@ -194,10 +194,14 @@ fn wrong_width(device: &Device) -> probe::Result {
 }
 
 fn shared_data(device: &Device) -> probe::Result {
-    let weight = LinearConfig::new(64, 64).init(device).weight;
-    let (first, second) = (weight.val().into_data(), weight.val().into_data());
-    let same = first.as_bytes().as_ptr() == second.as_bytes().as_ptr();
-    probe::value("same_address", same);
+    // ANCHOR: shared_data
+    let param = LinearConfig::new(4, 8).init(device).weight;
+    let weight = param.val();
+    let before = weight.can_mut();
+    drop(param);
+    println!("sole owner: {before}, then {}", weight.can_mut());
+    // ANCHOR_END: shared_data
+    probe::value("sole_owner", [before, weight.can_mut()]);
     Ok(())
 }
 
@@ -249,14 +253,19 @@ fn bare_tensor(_: &Device) -> probe::Result {
     let saved = model.clone().into_record().len();
     let before = model.scale.device().is_autodiff();
     let after = model.valid().scale.device().is_autodiff();
-    println!("{params} params, {saved} saved; autodiff: {before}, then {after}");
+    println!("{params} params, {saved} tensors saved");
+    println!("autodiff: {before}, then {after}");
     // ANCHOR_END: bare_tensor
     probe::value("params", params);
     probe::value("saved", saved);
     probe::value("autodiff", [before, after]);
     probe::value("names", param_names(&model));
-    let moved = model.valid().to_device(&device);
-    probe::value("moved", moved.scale.device().is_autodiff());
+    // Flex has one device, but a move leaves a mark even there: a leaf stops being a leaf.
+    let scale = model.scale.clone().require_grad();
+    let model = Scaled { scale, ..model };
+    let was_leaf = model.scale.is_require_grad();
+    let is_leaf = model.to_device(&device).scale.is_require_grad();
+    probe::value("leaf", [was_leaf, is_leaf]);
     Ok(())
 }
 
@@ -264,13 +273,13 @@ fn frozen(_: &Device) -> probe::Result {
     let device = Device::flex().autodiff();
     // ANCHOR: frozen
     #[derive(Module, Debug)]
-    struct Scaled {
+    struct Frozen {
         mlp: Mlp,
         scale: Param<Tensor<1>>,
     }
 
     let scale = Param::from_tensor(Tensor::ones([4], &device));
-    let model = Scaled {
+    let model = Frozen {
         mlp: fixed_mlp(&device),
         scale: scale.set_require_grad(false),
     };

@@ -37,7 +37,8 @@ class Myst:
 
     def link(self, text: str, here: Page, there: Page, label: str) -> str:
         if here.language == there.language:
-            return f"[{text}](#{label})"
+            # A Markdown link is ambiguous to Sphinx when a label has its page's name.
+            return f"{{ref}}`{text.replace('`', '')} <{label}>`"
         address = _relative(html_path(here), html_path(there)) + (label and f"#{label}")
         return f'<a href="{html.escape(address)}" hreflang="{there.language}">{text}</a>'
 
