@@ -15,7 +15,7 @@ editions:
     html_title: From PyTorch to Rust
     nb_code_prompt_show: Show the Python behind this
     nb_code_prompt_hide: Hide the code
-    captions: {开始: Getting started, 张量: Tensors, 模型: Models}
+    captions: {开始: Getting started, 张量: Tensors, 模型: Models, 训练: Training, 附录: Appendices}
 
 execute:
   execute_notebooks: "off"  # The extension runs the cells, and knows when a record changed.

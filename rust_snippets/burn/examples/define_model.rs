@@ -110,20 +110,14 @@ fn containers(device: &Device) -> probe::Result {
         layers: Vec<Linear>,
     }
 
-    let stack = Stack {
-        layers: vec![layer(4, 8), layer(8, 3)],
-    };
+    let stack = Stack { layers: vec![layer(4, 8), layer(8, 3)] };
     println!("{:#?}", param_names(&stack));
     // ANCHOR_END: containers
     probe::value("names", param_names(&stack));
     probe::value("params", stack.num_params());
     let pair = || [layer(4, 8), layer(8, 3)];
     let tuple = (layer(4, 8), layer(8, 3));
-    let others = [
-        Some(pair()).num_params(),
-        pair().num_params(),
-        tuple.num_params(),
-    ];
+    let others = [Some(pair()).num_params(), pair().num_params(), tuple.num_params()];
     probe::value("option_array_tuple", others);
     Ok(())
 }
@@ -224,11 +218,7 @@ fn sequence(device: &Device) -> probe::Result {
     }
     // ANCHOR_END: sequence
     let Mlp { fc1, fc2 } = fixed_mlp(device);
-    let layers = vec![
-        Layer::Linear(fc1),
-        Layer::Relu(nn::Relu),
-        Layer::Linear(fc2),
-    ];
+    let layers = vec![Layer::Linear(fc1), Layer::Relu(nn::Relu), Layer::Linear(fc2)];
     probe::tensor("logits", &forward(&layers, samples(device)));
     probe::value("params", layers.num_params());
     Ok(())
@@ -245,10 +235,7 @@ struct Scaled {
 fn bare_tensor(_: &Device) -> probe::Result {
     // ANCHOR: bare_tensor
     let device = Device::flex().autodiff();
-    let model = Scaled {
-        mlp: fixed_mlp(&device),
-        scale: Tensor::ones([4], &device),
-    };
+    let model = Scaled { mlp: fixed_mlp(&device), scale: Tensor::ones([4], &device) };
     let params = model.num_params();
     let saved = model.clone().into_record().len();
     let before = model.scale.device().is_autodiff();
@@ -279,26 +266,18 @@ fn frozen(_: &Device) -> probe::Result {
     }
 
     let scale = Param::from_tensor(Tensor::ones([4], &device));
-    let model = Frozen {
-        mlp: fixed_mlp(&device),
-        scale: scale.set_require_grad(false),
-    };
+    let model =
+        Frozen { mlp: fixed_mlp(&device), scale: scale.set_require_grad(false) };
     // ANCHOR_END: frozen
     let again = model.valid().train();
     probe::value(
         "trains",
-        [
-            again.mlp.fc1.weight.is_require_grad(),
-            again.scale.is_require_grad(),
-        ],
+        [again.mlp.fc1.weight.is_require_grad(), again.scale.is_require_grad()],
     );
     probe::value("params", model.num_params());
     probe::value("saved", model.into_record().len());
     let norm = BatchNormConfig::new(4).init(&device);
-    probe::value(
-        "running_mean",
-        std::any::type_name_of_val(&norm.running_mean),
-    );
+    probe::value("running_mean", std::any::type_name_of_val(&norm.running_mean));
     Ok(())
 }
 

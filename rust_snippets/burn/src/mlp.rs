@@ -63,3 +63,8 @@ pub fn fixed_mlp(device: &Device) -> Mlp {
 pub fn samples(device: &Device) -> Tensor<2> {
     formula([4, 4], 5, device)
 }
+
+/// The class of each sample.
+pub fn labels(device: &Device) -> Tensor<1, Int> {
+    Tensor::from_data([0, 2, 1, 2], device)
+}

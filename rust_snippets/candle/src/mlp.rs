@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use candle_core::{Device, Result, Tensor};
-use candle_nn::{Linear, Module, VarBuilder, linear};
+use candle_core::{DType, Device, Result, Tensor};
+use candle_nn::{Linear, Module, VarBuilder, VarMap, linear};
 
 use crate::inputs::formula;
 
 // ANCHOR: model
 pub struct Mlp {
-    fc1: Linear,
-    fc2: Linear,
+    pub fc1: Linear,
+    pub fc2: Linear,
 }
 
 impl Mlp {
@@ -38,7 +38,22 @@ pub fn fixed_weights(device: &Device) -> Result<HashMap<String, Tensor>> {
     ]))
 }
 
+/// The model with those weights as variables, and the map that holds them.
+// ANCHOR: trainable
+pub fn trainable_mlp(device: &Device) -> Result<(Mlp, VarMap)> {
+    let mut vars = VarMap::new();
+    let model = Mlp::load(VarBuilder::from_varmap(&vars, DType::F32, device))?;
+    vars.set(fixed_weights(device)?.into_iter())?;
+    Ok((model, vars))
+}
+// ANCHOR_END: trainable
+
 /// The main line's four samples.
 pub fn samples(device: &Device) -> Result<Tensor> {
     formula((4, 4), 5, device)
+}
+
+/// The class of each sample.
+pub fn labels(device: &Device) -> Result<Tensor> {
+    Tensor::new(&[0u32, 2, 1, 2], device)
 }

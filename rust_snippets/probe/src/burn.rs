@@ -17,15 +17,13 @@ impl<const D: usize, K: Basic> Emit for Tensor<D, K> {
             DType::I64 => (Dtype::I64, data.as_bytes().to_vec()),
             DType::I32 => (Dtype::I32, data.as_bytes().to_vec()),
             DType::U8 => (Dtype::U8, data.as_bytes().to_vec()),
-            DType::Bool(_) => (Dtype::BOOL, data.iter::<bool>().map(u8::from).collect()),
+            DType::Bool(_) => {
+                (Dtype::BOOL, data.iter::<bool>().map(u8::from).collect())
+            }
             other => return Err(format!("probe cannot emit {other:?}").into()),
         };
         let shape = self.dims().to_vec();
-        Ok(RawTensor {
-            dtype,
-            shape,
-            bytes,
-        })
+        Ok(RawTensor { dtype, shape, bytes })
     }
 }
 

@@ -71,6 +71,14 @@ pub fn tensor(name: &str, tensor: &impl Emit) {
     }
 }
 
+/// Emits a file's bytes as a `u8` tensor.
+pub fn file(name: &str, path: impl AsRef<Path>) {
+    let bytes = std::fs::read(path)
+        .unwrap_or_else(|error| give_up(format!("`{name}`: {error}")));
+    let (dtype, shape) = (Dtype::U8, vec![bytes.len()]);
+    keep(name, Emitted::Tensor(RawTensor { dtype, shape, bytes }));
+}
+
 /// Emits the tensor that `operation` makes, or else the text of its error or panic.
 pub fn attempt<T: Emit>(name: &str, operation: impl FnOnce() -> Result<T>) {
     let hook = panic::take_hook();
@@ -82,7 +90,8 @@ pub fn attempt<T: Emit>(name: &str, operation: impl FnOnce() -> Result<T>) {
         Ok(Err(error)) => Emitted::Error(error.to_string()),
         Err(payload) => {
             let literal = payload.downcast_ref::<&str>().copied();
-            let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
+            let message =
+                literal.or(payload.downcast_ref::<String>().map(String::as_str));
             Emitted::Error(format!("panic: {}", message.unwrap_or("no message")))
         }
     };
@@ -91,20 +100,23 @@ pub fn attempt<T: Emit>(name: &str, operation: impl FnOnce() -> Result<T>) {
 
 pub(crate) fn write(folder: &Path, outcome: &str) -> Result {
     let emitted = emitted();
-    let (mut values, mut errors, mut tensors) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    let (mut values, mut errors, mut tensors) =
+        (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for (name, item) in emitted.iter() {
         match item {
             Emitted::Value(value) => drop(values.insert(name, value)),
             Emitted::Error(message) => drop(errors.insert(name, message)),
-            Emitted::Tensor(RawTensor {
-                dtype,
-                shape,
-                bytes,
-            }) => tensors.push((name, TensorView::new(*dtype, shape.clone(), bytes)?)),
+            Emitted::Tensor(RawTensor { dtype, shape, bytes }) => {
+                tensors.push((name, TensorView::new(*dtype, shape.clone(), bytes)?))
+            }
         }
     }
     if !tensors.is_empty() {
-        safetensors::serialize_to_file(tensors, None, &folder.join("tensors.safetensors"))?;
+        safetensors::serialize_to_file(
+            tensors,
+            None,
+            &folder.join("tensors.safetensors"),
+        )?;
     }
     let report = json!({ "outcome": outcome, "values": values, "errors": errors });
     std::fs::write(folder.join("report.json"), report.to_string())?;

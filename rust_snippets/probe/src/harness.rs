@@ -24,16 +24,18 @@ pub(crate) fn give_up(cause: impl Display) -> ! {
 /// Runs `snippet` on the device that `PROBE_DEVICE` names; the CPU when it is not set.
 pub fn run<Device: OpenDevice>(snippet: Snippet<Device>) -> ExitCode {
     let name = env::var("PROBE_DEVICE").unwrap_or("cpu".into());
-    let device = Device::open(&name)
-        .unwrap_or_else(|error| give_up(format!("cannot open the device {name}: {error}")));
-    let (outcome, status) = match panic::catch_unwind(AssertUnwindSafe(|| snippet(&device))) {
-        Ok(Ok(())) => ("ran", 0),
-        Ok(Err(error)) => {
-            eprintln!("Error: {error}");
-            ("error", 1)
-        }
-        Err(_) => ("panic", 101),
-    };
+    let device = Device::open(&name).unwrap_or_else(|error| {
+        give_up(format!("cannot open the device {name}: {error}"))
+    });
+    let (outcome, status) =
+        match panic::catch_unwind(AssertUnwindSafe(|| snippet(&device))) {
+            Ok(Ok(())) => ("ran", 0),
+            Ok(Err(error)) => {
+                eprintln!("Error: {error}");
+                ("error", 1)
+            }
+            Err(_) => ("panic", 101),
+        };
     if let Some(folder) = env::var_os("PROBE_OUT") {
         emit::write(Path::new(&folder), outcome).unwrap_or_else(|error| give_up(error));
     }
@@ -41,7 +43,9 @@ pub fn run<Device: OpenDevice>(snippet: Snippet<Device>) -> ExitCode {
 }
 
 /// Runs the snippet that the command line names.
-pub fn choose<Device: OpenDevice>(snippets: &[(&str, Option<Snippet<Device>>)]) -> ExitCode {
+pub fn choose<Device: OpenDevice>(
+    snippets: &[(&str, Option<Snippet<Device>>)],
+) -> ExitCode {
     let wanted = env::args().nth(1).unwrap_or_default();
     match snippets.iter().find(|(name, _)| *name == wanted) {
         Some((_, Some(snippet))) => {
@@ -67,12 +71,12 @@ pub fn choose<Device: OpenDevice>(snippets: &[(&str, Option<Snippet<Device>>)]) 
 
 /// Lists a file's snippets, with how each must end, and makes `main`.
 ///
-/// An entry is `name`, `name: error("text")`, `name: panic("text")` or
+/// An entry is `name`, `name: error("text")`, `name: panic("text")`, `name: expanded()` or
 /// `name: compile_error(E0308)`. The last kind of function carries `#[cfg(false)]`.
 #[macro_export]
 macro_rules! snippets {
     (@function $name:ident compile_error) => { None };
-    (@function $name:ident $(error)? $(panic)?) => { Some($name as $crate::Snippet<_>) };
+    (@function $name:ident $(error)? $(panic)? $(expanded)?) => { Some($name as $crate::Snippet<_>) };
     ($($name:ident $(: $outcome:ident $expected:tt)?),+ $(,)?) => {
         fn main() -> std::process::ExitCode {
             $crate::choose(&[$((stringify!($name), $crate::snippets!(@function $name $($outcome)?))),+])

@@ -20,8 +20,16 @@ pub fn formula(len: usize, seed: u64) -> Vec<f32> {
 
 /// The path of a hub file listed in `models.toml`, such as `"smollm2/config.json"`.
 pub fn model(name: &str) -> PathBuf {
-    let folder = env::var_os("TORCH2RUST_MODELS").map(PathBuf::from);
-    locate("model", name, folder, "models")
+    locate("model", name, model_folder(), "models")
+}
+
+/// The path of a data set's file listed in `models.toml`, such as `"digits/digits.csv"`.
+pub fn dataset(name: &str) -> PathBuf {
+    locate("dataset", name, model_folder(), "models")
+}
+
+fn model_folder() -> Option<PathBuf> {
+    env::var_os("TORCH2RUST_MODELS").map(PathBuf::from)
 }
 
 /// The path of a file in `rust_snippets/fixtures`.
@@ -50,7 +58,8 @@ fn locate(kind: &str, name: &str, folder: Option<PathBuf>, default: &str) -> Pat
             ))
         });
     }
-    let root = course_root().unwrap_or_else(|| give_up("run this inside the course's folder"));
+    let root =
+        course_root().unwrap_or_else(|| give_up("run this inside the course's folder"));
     let path = root.join(folder.unwrap_or(default.into())).join(name);
     if !path.exists() {
         give_up(format!(

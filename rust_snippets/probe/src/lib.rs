@@ -10,14 +10,13 @@ mod emit;
 mod harness;
 mod inputs;
 
-pub use emit::{Emit, RawTensor, attempt, tensor, value};
+pub use emit::{Emit, RawTensor, attempt, file, tensor, value};
 pub use harness::{OpenDevice, Snippet, choose, run};
-pub use inputs::{fixture, formula, model};
+pub use inputs::{dataset, fixture, formula, model};
 
 /// What a snippet returns.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 // cargo judges freshness by time alone, so two checkouts that share a target folder could be
 // given each other's library. Reading this makes it rebuild when the checkout changes.
-#[cfg(feature = "runner")]
 const _: Option<&str> = option_env!("PROBE_CHECKOUT");

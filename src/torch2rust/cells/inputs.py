@@ -25,7 +25,7 @@ def fixture(name: str) -> Path:
 
 
 def model_file(name: str) -> Path:
-    """The path of a hub file such as "smollm2/config.json", downloaded if need be."""
+    """The path of a file in models.toml, such as "smollm2/config.json", fetched if need be."""
     return models.fetch(Course.find(), name)
 
 

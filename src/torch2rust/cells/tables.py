@@ -12,7 +12,9 @@ Rows = Mapping[Any, Mapping[Any, object]]
 
 _ABSENT = {
     "missing": T("{}：没有运行结果。", "{}: not run."),
-    "stale": T("{}：运行结果比代码旧，不予显示。", "{}: the run is older than the code, and not shown."),
+    "stale": T(
+        "{}：运行结果比代码旧，不予显示。", "{}: the run is older than the code, and not shown."
+    ),
 }
 
 
@@ -88,7 +90,9 @@ def _absence_note(rows: Rows) -> str:
     values = [v for row in rows.values() for v in row.values() if isinstance(v, PerDevice)]
     notes = []
     for state, wording in _ABSENT.items():
-        names = [n for d, n in DEVICE_NAMES.items() if any(v.absent.get(d) == state for v in values)]
+        names = [
+            n for d, n in DEVICE_NAMES.items() if any(v.absent.get(d) == state for v in values)
+        ]
         if names:
             notes.append(str(wording).format(str(T("、", ", ")).join(names)))
     return " ".join(notes)

@@ -16,6 +16,7 @@ from torch2rust.errors import BookError, Problems
 from torch2rust.records.store import cpu_record
 from torch2rust.snippets.anchors import listing
 from torch2rust.snippets.chapter_file import find_snippet
+from torch2rust.snippets.expansion import cut_item
 
 Notebook = dict[str, Any]
 
@@ -26,6 +27,7 @@ _CAPTIONS = {
     "error": {"zh": "返回了错误", "en": "Returned an error"},
     "panic": {"zh": "panic", "en": "Panicked"},
     "compile_error": {"zh": "编译失败", "en": "Does not compile"},
+    "expansion": {"zh": "rustc 展开宏得到的代码", "en": "What rustc expands the macros to"},
     "first": {"zh": "（{} 条报错中的第一条）", "en": " (the first of {} errors)"},
 }
 
@@ -48,7 +50,9 @@ class Assembler:
             else {"cell_type": "markdown", "metadata": {}, "source": self._markdown(block)}
             for block in self.page.blocks
         ]
-        cells[0]["source"] = TITLE.sub(lambda title: title[0] + self._byline(), cells[0]["source"], 1)
+        cells[0]["source"] = TITLE.sub(
+            lambda title: title[0] + self._byline(), cells[0]["source"], 1
+        )
         self.problems.raise_any()
         metadata = {
             "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
@@ -94,6 +98,8 @@ class Assembler:
                 return self.dialect.box(block, self._sentence(block.title, block.line), body)
             case Rust():
                 with self.problems.collect(f"{self.page.place}:{block.line}"):
+                    if block.kind == "expansion":
+                        return self._expansion(block)
                     shown = [] if block.kind == "output" else [self._listing(block.reference)]
                     shown += [] if block.kind == "listing" else [self._output(block.reference)]
                     return "\n\n".join(shown)
@@ -125,6 +131,17 @@ class Assembler:
         caption = f"{found.framework} · {file}"
         return self.dialect.code("rust", f"listing {found.framework}", caption, found.code)
 
+    def _expansion(self, block: Rust) -> str:
+        snippet = find_snippet(self.course, block.reference)
+        if not (snippet.program.expand and block.functions):
+            raise BookError(
+                f"list {snippet.id} as `name: expanded()`, and name the functions to show after it."
+            )
+        expansion = cpu_record(self.course, snippet).values["expansion"]
+        code = "\n\n".join(cut_item(expansion, function) for function in block.functions)
+        caption = _CAPTIONS["expansion"][self.page.language]
+        return self.dialect.code("rust", f"listing {snippet.framework}", caption, code)
+
     def _output(self, reference: str) -> str:
         record = cpu_record(self.course, find_snippet(self.course, reference))
         caption = _CAPTIONS[record.outcome][self.page.language]
@@ -147,7 +164,9 @@ def assemble(
     editions: dict[str, dict[str, Notebook]] = {}
     for chapter in chapters:
         for language, page in chapter.pages.items():
-            assembler = Assembler(course, chapter, page, executions[chapter.name], references, dialect)
+            assembler = Assembler(
+                course, chapter, page, executions[chapter.name], references, dialect
+            )
             with problems.collect():
                 editions.setdefault(language, {})[chapter.name] = assembler.notebook()
     problems.raise_any()

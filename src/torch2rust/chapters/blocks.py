@@ -11,7 +11,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from torch2rust.errors import BookError
 
-RUST_DIRECTIVES = ("listing", "output", "snippet")
+RUST_DIRECTIVES = ("listing", "output", "snippet", "expansion")
 BOXES = ("admonition", "dropdown", "note", "tip", "warning")
 TAGS = ("hide-input", "hide-output", "hide-cell", "remove-input", "remove-output", "remove-cell")
 _DIRECTIVE = re.compile(r"\{([\w:-]+)\}\s*(.*)")
@@ -47,6 +47,8 @@ class Rust:
     line: int
     kind: str
     reference: str
+    functions: tuple[str, ...] = ()
+    """For an expansion, those to show."""
 
 
 @dataclass(frozen=True)
@@ -133,5 +135,10 @@ def _directive(kind: str, argument: str, content: str, place: str, line: int) ->
         code = body.lstrip("\n")
         return Cell(body_line + len(body) - len(code), name, code.rstrip(), tags)
     if options or body.strip():
-        raise BookError(f"{place}:{line}: {{{kind}}} takes a name and no content. Close it at once.")
+        raise BookError(
+            f"{place}:{line}: {{{kind}}} takes a name and no content. Close it at once."
+        )
+    if kind == "expansion":
+        reference, *functions = argument.split() or [""]
+        return Rust(line, kind, reference, tuple(functions))
     return Cell(line, argument, None) if kind == "cell" else Rust(line, kind, argument)

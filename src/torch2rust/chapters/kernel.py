@@ -115,4 +115,6 @@ def _describe(error: BaseException, place: str, cell: Cell) -> str:
             f"{place}:{line}: a claim in the cell {cell.name} is false. {error} Find the cause, "
             "then mend the code, or the claim and its prose."
         )
-    return f"{place}:{line}: mend the cell {cell.name}, which raised {type(error).__name__}: {error}"
+    return (
+        f"{place}:{line}: mend the cell {cell.name}, which raised {type(error).__name__}: {error}"
+    )

@@ -24,7 +24,9 @@ def export(course: Course) -> None:
         chapters = read_book(course)
         editions = assemble(course, chapters, execute(course, chapters), Plain())
         wanted = {
-            path: _for_jupyter(editions[language][chapter.name], _sources(course, chapter, language))
+            path: _for_jupyter(
+                editions[language][chapter.name], _sources(course, chapter, language)
+            )
             for path, (chapter, language) in _paths(course, chapters).items()
         }
         problems = Problems()
@@ -66,7 +68,7 @@ def _sources(course: Course, chapter: Chapter, language: str) -> str:
     shown: list[object] = [read_text(course.root / page.place)]
     shown += [(cell.source, cell.tags) for cell in chapter.cells]
     for block in walk(page.blocks):
-        if isinstance(block, Rust) and block.kind != "output":
+        if isinstance(block, Rust) and block.kind in ("listing", "snippet"):
             shown.append(listing(course, block.reference).code)
         if isinstance(block, Rust) and block.kind != "listing":
             shown.append(fingerprint(course, find_snippet(course, block.reference).program))

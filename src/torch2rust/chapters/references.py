@@ -27,7 +27,9 @@ class References:
         if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", label):
             raise BookError(f"write the label {label} in lower-case letters, digits and hyphens.")
         if other := self._pages.get((page.language, label)):
-            raise BookError(f"the label {label} is ambiguous: {other.place} has it too. Rename one.")
+            raise BookError(
+                f"the label {label} is ambiguous: {other.place} has it too. Rename one."
+            )
         self._pages[page.language, label] = page
 
     def page_of(self, label: str, language: str) -> Page:

@@ -73,7 +73,9 @@ def read_book(course: Course) -> list[Chapter]:
         for path in sorted(folder.rglob("*.md")):
             name = path.relative_to(folder).with_suffix("").as_posix()
             if name not in names and "/." not in f"/{name}":
-                problems.add(f"{course.show(path)} is in no part. Add `- file: {name}` to _toc.yml.")
+                problems.add(
+                    f"{course.show(path)} is in no part. Add `- file: {name}` to _toc.yml."
+                )
     problems.raise_any()
     return chapters
 
@@ -86,7 +88,9 @@ def read_chapter(course: Course, name: str) -> Chapter:
     counts = Counter(names)
     for cell in reversed(chinese.cells):
         if cell.source is None:
-            raise BookError(f"{chinese.place}:{cell.line}: write {{code-cell}} here, with its code.")
+            raise BookError(
+                f"{chinese.place}:{cell.line}: write {{code-cell}} here, with its code."
+            )
         if counts[cell.name] > 1:
             raise BookError(
                 f"{chinese.place}:{cell.line}: the cell name {cell.name} is ambiguous. Rename one."

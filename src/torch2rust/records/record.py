@@ -57,7 +57,9 @@ def tensor_files(path: Path) -> list[Path]:
 def save(record: Record, path: Path) -> None:
     """Tensors are named by their hash, so replacing the JSON switches the whole record at once."""
     document = {"format": FORMAT, **vars(record), "provenance": vars(record.provenance)}
-    document["tensors"] = sha256 = hashlib.sha256(record.tensors).hexdigest() if record.tensors else ""
+    document["tensors"] = sha256 = (
+        hashlib.sha256(record.tensors).hexdigest() if record.tensors else ""
+    )
     if sha256:
         write_atomically(_tensors_path(path, sha256), record.tensors)
     write_atomically(path, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
@@ -82,7 +84,9 @@ def load(path: Path) -> Record:
         for item in fields(Record):
             kind: Any = get_origin(item.type) or item.type
             value = found[item.name]
-            if not (value in get_args(Outcome) if item.type is Outcome else isinstance(value, kind)):
+            if not (
+                value in get_args(Outcome) if item.type is Outcome else isinstance(value, kind)
+            ):
                 raise ValueError(f"{item.name} has the wrong type")
         return Record(**found)
     except (ValueError, KeyError, TypeError, FileNotFoundError) as error:

@@ -18,6 +18,12 @@ from torch2rust.snippets.program import Program
 
 
 @dataclass(frozen=True)
+class Compiled:
+    executable: Path
+    expansion: str
+
+
+@dataclass(frozen=True)
 class CompileErrors:
     codes: list[str]
     text: str
@@ -34,27 +40,36 @@ def slot_path(course: Course) -> Path:
 
 def _command(verb: str, framework: str, features: list[str]) -> list[str]:
     # `-p` and `--workspace` unify features differently, and each would compile everything again.
-    return ["cargo", verb, "--locked", "-p", f"{framework}-book", f"--features={','.join(features)}"]
+    return [
+        "cargo",
+        verb,
+        "--locked",
+        "-p",
+        f"{framework}-book",
+        f"--features={','.join(features)}",
+    ]
 
 
 def _environment(course: Course) -> dict[str, str]:
-    return environment() | {"CARGO_TARGET_DIR": str(target_folder(course))}
+    places = {"CARGO_TARGET_DIR": str(target_folder(course)), "PROBE_CHECKOUT": str(course.root)}
+    return environment() | places
 
 
 def compile_program(
     course: Course, program: Program, device: str, folder: Path
-) -> Path | CompileErrors:
+) -> Compiled | CompileErrors:
     """Puts the executable in `folder`. Raises for any failure that is not the program's own."""
     slot, binary = slot_path(course), f"{program.framework}-snippet"
     features = ["runner"] if device == "cpu" else ["runner", device]
     command = [*_command("build", program.framework, features), "--bin", binary]
-    env = _environment(course) | {"PROBE_PROGRAM": str(slot), "PROBE_CHECKOUT": str(course.root)}
+    env = _environment(course) | {"PROBE_PROGRAM": str(slot)}
     with locked(slot.with_suffix(".lock")):
         slot.write_bytes(program.source.encode())
         succeeded, messages, log = _build(command, course.rust, env)
         if succeeded:
             built = next(m["executable"] for m in messages if m.get("executable"))
-            return Path(shutil.copy(built, folder))
+            expansion = _expand(course, program, messages) if program.expand else ""
+            return Compiled(Path(shutil.copy(built, folder)), expansion)
     errors = [
         (m["target"]["name"], m["message"])
         for m in messages
@@ -96,6 +111,29 @@ def _build(
         stdout.seek(0)
         messages = [json.loads(line) for line in stdout if line.startswith(b"{")]
     return cargo.returncode == 0, messages, "".join(log[-25:]).rstrip()
+
+
+def _expand(course: Course, program: Program, messages: list[dict[str, Any]]) -> str:
+    # rustc itself, on the libraries just built: under cargo, RUSTC_BOOTSTRAP would rebuild them.
+    command = ["rustc", "--edition=2024", "-Zunpretty=expanded", str(slot_path(course))]
+    command += ["-L", f"dependency={target_folder(course) / 'debug' / 'deps'}"]
+    for message in messages:
+        name = message.get("target", {}).get("name", "")
+        if message["reason"] == "compiler-artifact" and name.startswith(
+            (program.framework, "probe")
+        ):
+            libraries = [file for file in message["filenames"] if file.endswith(".rlib")]
+            command += [f"--extern={name}={library}" for library in libraries]
+    text = ""
+    for step in (command, ["rustfmt", "--edition=2024", "--config=max_width=84"]):
+        env = environment() | {"RUSTC_BOOTSTRAP": "1"}
+        done = subprocess.run(
+            step, input=text, cwd=course.rust, env=env, capture_output=True, encoding="utf-8"
+        )
+        if done.returncode:
+            raise BookError(f"{step[0]} cannot expand {program.path}. Mend this:\n{done.stderr}")
+        text = done.stdout
+    return text
 
 
 def check_workspace(course: Course) -> None:

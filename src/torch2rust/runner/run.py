@@ -53,7 +53,9 @@ class Runner:
                 ending = {"outcome": "compile_error", "error_codes": built.codes}
                 ending["stderr"] = built.text
             else:
-                ending = self._execute(built, files)
+                ending = self._execute(built.executable, files)
+                if program.expand:
+                    ending["values"]["expansion"] = built.expansion
         if fingerprint(self.course, program) != before:
             raise ProgramError("had its library or inputs edited while it ran. Run it again.")
         places = {
@@ -74,7 +76,7 @@ class Runner:
         return Record(before, provenance, **_scrubbed(ending, places))
 
     def _input(self, kind: str, name: str) -> str:
-        return str((models.fetch if kind == "model" else fixture_path)(self.course, name))
+        return str((fixture_path if kind == "fixture" else models.fetch)(self.course, name))
 
     def _execute(self, executable: Path, files: dict[str, str]) -> dict[str, Any]:
         folder = executable.parent

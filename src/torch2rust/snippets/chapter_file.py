@@ -17,6 +17,7 @@ UNCOMPILED = "#[cfg(false)]"
 _ENTRY = re.compile(
     r"(?P<name>\w+)"
     r'(?::(?P<failure>error|panic)\((?P<message>"(?:[^"\\]|\\["\\])+")\)'
+    r"|:expanded\(\)"
     r"|:compile_error\((?P<codes>E\d{4}(?:,E\d{4})*)\))?(?:,|$)"
 )
 
@@ -55,7 +56,8 @@ def _cut(framework: str, chapter: str, source: str) -> dict[str, Snippet]:
     place, root = f"rust_snippets/{path}", parse(source)
     lines = source.split("\n")
     table = _table(root, place, source)
-    expected = _expectations(table, place)
+    entries = "".join(tokens(table.children[-1]))[1:-1]
+    expected = _expectations(entries, place)
     spans = _function_lines(root)
     for name, expectation in expected.items():
         if name not in spans:
@@ -84,7 +86,9 @@ def _cut(framework: str, chapter: str, source: str) -> dict[str, Snippet]:
         blank = dropped | in_snippets.difference(spans[name])
         body = "\n".join("" if at in blank else line for at, line in enumerate(lines))
         main = f"\nfn main() -> std::process::ExitCode {{ probe::run({name}) }}\n"
-        program = Program(framework, body + main, path)
+        program = Program(
+            framework, body + main, path, expand=f",{name}:expanded(" in f",{entries}"
+        )
         snippets[name] = Snippet(f"{framework}/{chapter}/{name}", program, expectation)
     return snippets
 
@@ -99,15 +103,15 @@ def _table(root: Node, place: str, source: str) -> Node:
     raise BookError(f"{place} must end with one `probe::snippets! {{ name, … }}`.")
 
 
-def _expectations(table: Node, place: str) -> dict[str, Expectation]:
-    rest = "".join(tokens(table.children[-1]))[1:-1]
+def _expectations(rest: str, place: str) -> dict[str, Expectation]:
     expected: dict[str, Expectation] = {}
     while rest or not expected:
         entry = _ENTRY.match(rest)
         if not entry:
             raise BookError(
                 f"{place}: cannot read probe::snippets! at {rest[:40]!r}. An entry is `name`, "
-                '`name: error("text")`, `name: panic("text")` or `name: compile_error(E0308)`.'
+                '`name: error("text")`, `name: panic("text")`, `name: compile_error(E0308)` '
+                "or `name: expanded()`."
             )
         if entry["name"] in expected:
             raise BookError(f"{place} lists the snippet {entry['name']} twice. Remove one.")

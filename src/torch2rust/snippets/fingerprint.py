@@ -27,7 +27,7 @@ def fingerprint(course: Course, program: Program) -> dict[str, str]:
     library = library_sources(course, program)
     probe = probe_sources(course, program.framework)
     return {
-        "source": digest(_code(program.source)),
+        "source": digest([_code(program.source), program.expand]),
         "library": digest([{n: _code(s) for n, s in files.items()} for files in (library, probe)]),
         "inputs": digest([_input_digest(course, *found) for found in inputs(course, program)]),
         "framework": digest(_framework(course, program)),
@@ -35,7 +35,7 @@ def fingerprint(course: Course, program: Program) -> dict[str, str]:
 
 
 def inputs(course: Course, program: Program) -> list[tuple[str, str]]:
-    """Each `("model" or "fixture", name)` that the program can open."""
+    """Each `(kind, name)` of model, data set or fixture that the program can open."""
     return sorted({found for s in _sources(course, program) for found in mentions(s).inputs})
 
 
@@ -62,9 +62,9 @@ def _code(source: str) -> list[str]:
 
 
 def _input_digest(course: Course, kind: str, name: str) -> list[str]:
-    if kind == "model":
+    if kind != "fixture":
         pinned = models.pin(course, name)
-        return [name, pinned.revision, pinned.sha256]
+        return [name, pinned.sha256]
     path = fixture_path(course, name)
     return [name, digest(read_text(path)) if path.suffix in _TEXT_SUFFIXES else file_sha256(path)]
 

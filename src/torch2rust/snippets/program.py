@@ -13,6 +13,8 @@ class Program:
     """A whole Rust program, with its `main`."""
     path: str = "main.rs"
     """What compiler errors and panics call the source."""
+    expand: bool = False
+    """Also keep the source with its macros expanded, as the value `expansion`."""
 
 
 @dataclass(frozen=True)

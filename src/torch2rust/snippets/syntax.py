@@ -8,6 +8,7 @@ import tree_sitter_rust
 from tree_sitter import Language, Node, Parser
 
 _RUST = Language(tree_sitter_rust.language())
+_INPUT_KINDS = ("model", "dataset", "fixture")
 
 
 def parse(source: str) -> Node:
@@ -39,7 +40,7 @@ class Mentions:
     paths: frozenset[tuple[str, str]]
     """Each `a::b`, including those spelt `a::{b, c}`."""
     inputs: frozenset[tuple[str, str]]
-    """Each `model("name")` and `fixture("name")`."""
+    """Each `model("name")`, `dataset("name")` and `fixture("name")`."""
 
 
 @lru_cache(maxsize=2048)
@@ -52,7 +53,7 @@ def mentions(source: str) -> Mentions:
         if second == "::":
             names = _group_heads(found, at + 2) if third == "{" else [third]
             paths.update((first, name) for name in names)
-        elif first in ("model", "fixture") and second == "(" and third.startswith('"'):
+        elif first in _INPUT_KINDS and second == "(" and third.startswith('"'):
             inputs.add((first, third.strip('"')))
     return Mentions(frozenset(found), frozenset(paths), frozenset(inputs))
 
