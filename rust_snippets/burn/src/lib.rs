@@ -3,3 +3,4 @@
 pub mod inputs;
 pub mod mlp;
 pub mod names;
+pub mod rnn;
