@@ -1,6 +1,8 @@
 //! What the burn snippets share, and what readers can reuse.
 
+pub mod clip;
 pub mod inputs;
 pub mod mlp;
 pub mod names;
+pub mod optim;
 pub mod rnn;
