@@ -7,3 +7,4 @@ pub mod mlp;
 pub mod names;
 pub mod optim;
 pub mod rnn;
+pub mod shapes;

@@ -5,3 +5,4 @@ pub mod inputs;
 pub mod mlp;
 pub mod optim;
 pub mod schedule;
+pub mod shapes;
