@@ -1,10 +1,16 @@
 //! What the burn snippets share, and what readers can reuse.
 
+pub mod activation;
+pub mod attention;
+pub mod batch_norm;
 pub mod clip;
 pub mod copy;
+pub mod embedding;
 pub mod inputs;
+pub mod layer_check;
 pub mod mlp;
 pub mod names;
 pub mod optim;
 pub mod rnn;
 pub mod shapes;
+pub mod rope;

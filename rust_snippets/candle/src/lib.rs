@@ -1,8 +1,17 @@
 //! What the candle snippets share, and what readers can reuse.
 
+pub mod activation;
+pub mod attention;
 pub mod clip;
+pub mod conv;
+pub mod embedding;
 pub mod inputs;
+pub mod layer_check;
 pub mod mlp;
+pub mod norm;
 pub mod optim;
+pub mod pool;
+pub mod rnn;
+pub mod rope;
 pub mod schedule;
 pub mod shapes;
