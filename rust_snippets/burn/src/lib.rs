@@ -12,5 +12,5 @@ pub mod mlp;
 pub mod names;
 pub mod optim;
 pub mod rnn;
-pub mod shapes;
 pub mod rope;
+pub mod shapes;
