@@ -6,6 +6,7 @@ pub mod batch_norm;
 pub mod clip;
 pub mod copy;
 pub mod embedding;
+pub mod eager;
 pub mod inputs;
 pub mod layer_check;
 pub mod mlp;
