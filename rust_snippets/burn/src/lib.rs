@@ -15,3 +15,4 @@ pub mod optim;
 pub mod rnn;
 pub mod rope;
 pub mod shapes;
+pub mod torch_init;

@@ -15,3 +15,4 @@ pub mod rnn;
 pub mod rope;
 pub mod schedule;
 pub mod shapes;
+pub mod torch_init;
