@@ -12,6 +12,7 @@ pub mod layer_check;
 pub mod mlp;
 pub mod names;
 pub mod optim;
+pub mod precision;
 pub mod rnn;
 pub mod rope;
 pub mod shapes;

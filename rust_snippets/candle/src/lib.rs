@@ -13,6 +13,7 @@ pub mod optim;
 pub mod pool;
 pub mod rnn;
 pub mod rope;
+pub mod precision;
 pub mod schedule;
 pub mod shapes;
 pub mod torch_init;
