@@ -8,6 +8,7 @@ pub mod embedding;
 pub mod inputs;
 pub mod layer_check;
 pub mod mlp;
+pub mod mlp_training;
 pub mod norm;
 pub mod optim;
 pub mod pool;
