@@ -3,6 +3,7 @@
 pub mod activation;
 pub mod attention;
 pub mod batch_norm;
+pub mod checkpoint;
 pub mod clip;
 pub mod copy;
 pub mod eager;
