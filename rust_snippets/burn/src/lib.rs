@@ -2,6 +2,7 @@
 
 pub mod activation;
 pub mod attention;
+pub mod audit;
 pub mod batch_norm;
 pub mod checkpoint;
 pub mod clip;
