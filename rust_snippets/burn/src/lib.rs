@@ -11,6 +11,7 @@ pub mod eager;
 pub mod embedding;
 pub mod inputs;
 pub mod layer_check;
+pub mod losses;
 pub mod mlp;
 pub mod mlp_training;
 pub mod names;

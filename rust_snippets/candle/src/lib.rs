@@ -9,6 +9,7 @@ pub mod conv;
 pub mod embedding;
 pub mod inputs;
 pub mod layer_check;
+pub mod losses;
 pub mod mlp;
 pub mod mlp_training;
 pub mod norm;
