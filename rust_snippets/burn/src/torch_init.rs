@@ -37,7 +37,9 @@ pub fn attention(
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::torch_init;
+    use burn::nn::attention::MultiHeadAttentionConfig;
+    use burn::prelude::*;
 
     fn largest<const D: usize>(tensor: Tensor<D>) -> f32 {
         tensor.abs().max().into_scalar()
@@ -46,7 +48,7 @@ mod tests {
     #[test]
     fn attention_has_two_bounds_and_gains_no_bias() {
         let config = MultiHeadAttentionConfig::new(96, 4).with_key_bias(false);
-        let layer = attention(&config, &Device::flex());
+        let layer = torch_init::attention(&config, &Device::flex());
         // √(6 / 384) and 1/√96. Of 9216 draws, one is all but sure to come this near.
         assert!((0.12..=0.1251).contains(&largest(layer.key.weight.val())));
         assert!((0.1..=0.1021).contains(&largest(layer.output.weight.val())));

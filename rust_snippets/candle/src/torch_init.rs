@@ -63,7 +63,7 @@ pub fn gru_config(hidden: usize) -> GRUConfig {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{Conv2dConfig, Result, VarBuilder, conv2d, linear};
     use crate::mlp::fixed_weights;
     use candle_core::{DType, Device};
     use candle_nn::VarMap;
