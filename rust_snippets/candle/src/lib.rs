@@ -20,4 +20,5 @@ pub mod rnn;
 pub mod rope;
 pub mod schedule;
 pub mod shapes;
+pub mod strict;
 pub mod torch_init;
