@@ -23,3 +23,4 @@ pub mod schedule;
 pub mod shapes;
 pub mod strict;
 pub mod torch_init;
+pub mod torch_rng;

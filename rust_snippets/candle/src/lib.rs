@@ -19,6 +19,8 @@ pub mod precision;
 pub mod rnn;
 pub mod rope;
 pub mod schedule;
+pub mod seeded;
 pub mod shapes;
 pub mod strict;
 pub mod torch_init;
+pub mod torch_rng;
