@@ -7,6 +7,7 @@ pub mod batch_norm;
 pub mod checkpoint;
 pub mod clip;
 pub mod copy;
+pub mod datasets;
 pub mod eager;
 pub mod embedding;
 pub mod inputs;

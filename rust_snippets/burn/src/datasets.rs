@@ -1,0 +1,3 @@
+//! Data sets, read from their files.
+
+pub mod digits;
