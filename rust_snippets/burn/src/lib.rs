@@ -18,6 +18,7 @@ pub mod mlp_training;
 pub mod names;
 pub mod optim;
 pub mod precision;
+pub mod quiet;
 pub mod rnn;
 pub mod rope;
 pub mod schedule;
