@@ -10,6 +10,7 @@ OLDEST_PYTHON = (3, 11)
 UV = "uv==0.14.0"
 VENV = Path(".venv")
 STAMP = VENV / "installed"
+READABLE = "The notebooks in notebooks/ hold their outputs, and can be read as they are."
 SOURCES = (Path("requirements.lock"), Path("pyproject.toml"))
 
 
@@ -39,10 +40,8 @@ def install() -> None:
 def main() -> None:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(
-            "The book needs Python {}.{} or newer; this is {}.{}. Name a newer one: "
-            "make PYTHON=python3.11 book\nThe notebooks in notebooks/ can be read without it.".format(
-                *OLDEST_PYTHON, *sys.version_info[:2]
-            )
+            "The book needs Python {}.{} or newer; this is {}.{}. Name a newer one, as in "
+            "`make PYTHON=python3.11`.\n{}".format(*OLDEST_PYTHON, *sys.version_info[:2], READABLE)
         )
     VENV.mkdir(exist_ok=True)
     with (VENV / "install.lock").open("w") as lock:
@@ -56,9 +55,9 @@ def main() -> None:
             install()
         except subprocess.CalledProcessError:
             sys.exit(
-                "Could not install the Python packages (the cause is above). The first install needs "
-                "a network, or a mirror named in PIP_INDEX_URL; on Debian it needs python3-venv too.\n"
-                "The notebooks in notebooks/ can be read without it."
+                "Could not install the Python packages (the cause is above). The first install "
+                "needs a network, or a mirror named in PIP_INDEX_URL. On Debian it needs "
+                "python3-venv too.\n" + READABLE
             )
 
 

@@ -3,6 +3,7 @@
 import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from torch2rust.errors import BookError
@@ -14,8 +15,14 @@ DEVICES = {"candle": ("cpu", "metal", "cuda"), "burn": ("cpu",)}
 DEVICE_NAMES = {"cpu": "CPU", "metal": "Metal", "cuda": "CUDA"}
 
 
-@dataclass(frozen=True)
+per_look = lru_cache(maxsize=4096)
+"""Caches a function of a Course, for that one look at the files."""
+
+
+@dataclass(frozen=True, eq=False)
 class Course:
+    """One look at the course. What is read through it may be kept: to see edits, make another."""
+
     root: Path
 
     @classmethod
@@ -26,7 +33,7 @@ class Course:
                 return cls(folder)
         raise BookError(f"No _toc.yml in {start} or above it. Run this inside the course's folder.")
 
-    @property
+    @cached_property
     def rust(self) -> Path:
         return self.root / "rust_snippets"
 

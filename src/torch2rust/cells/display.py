@@ -59,7 +59,7 @@ def show_html(render: Callable[[], str]) -> None:
         with _speaking(language):
             pages[language] = render()
     first = pages.pop(_languages()[0])
-    publish_display_data({"text/html": first}, {"translations": pages})  # type: ignore[no-untyped-call]
+    publish_display_data({"text/html": first}, {"translations": pages})
 
 
 def as_text(value: object, spec: str = "") -> str:

@@ -44,14 +44,14 @@ class Assembler:
 
     def notebook(self) -> Notebook:
         """`metadata.source_map` gives each cell's line in the page."""
-        cells = [
+        cells: list[dict[str, Any]] = [
             self._code_cell(block)
             if isinstance(block, Cell)
             else {"cell_type": "markdown", "metadata": {}, "source": self._markdown(block)}
             for block in self.page.blocks
         ]
         cells[0]["source"] = TITLE.sub(
-            lambda title: title[0] + self._byline(), cells[0]["source"], 1
+            lambda title: title[0] + self._byline(), cells[0]["source"], count=1
         )
         self.problems.raise_any()
         metadata = {
@@ -109,7 +109,7 @@ class Assembler:
         with self.problems.collect(f"{self.page.place}:{line}"):
             text = LABEL.sub(lambda label: self.dialect.label(label[1]), text)
             text = LINK.sub(self._link, text)
-            text = GLUE.sub(self._glue, text)  # Last, so that a value is never read as markup.
+            return GLUE.sub(self._glue, text)  # Last, so that a value is never read as markup.
         return text
 
     def _link(self, link: re.Match[str]) -> str:

@@ -130,7 +130,7 @@ def _directive(kind: str, argument: str, content: str, place: str, line: int) ->
         name = options.pop("name", "")
         if not name or options or set(tags) - set(TAGS):
             raise BookError(
-                f"{place}:{line}: a cell needs `:name:`, and may have `:tags:` of {', '.join(TAGS)}."
+                f"{place}:{line}: a cell needs `:name:`. It may have `:tags:` of {', '.join(TAGS)}."
             )
         code = body.lstrip("\n")
         return Cell(body_line + len(body) - len(code), name, code.rstrip(), tags)

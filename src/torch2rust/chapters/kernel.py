@@ -78,7 +78,7 @@ def run_chapter(job: Job) -> Execution:
     execution = Execution(job.key, torch_version=torch.__version__.partition("+")[0])
     for cell in job.cells:
         with redirect_stdout(_Stdout()):
-            result = shell.run_cell(cell.source or "")
+            result = shell.run_cell(cell.source or "")  # type: ignore[no-untyped-call]
         if error := result.error_before_exec or result.error_in_exec:
             execution.error = _describe(error, job.place, cell)
             return execution

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from torch2rust.course import DEVICES, Course
+from torch2rust.course import DEVICES, Course, per_look
 from torch2rust.errors import BookError, Problems
 from torch2rust.records.record import NewerFormatError, Record, load
 from torch2rust.snippets.chapter_file import all_snippets
@@ -31,6 +31,7 @@ def record_path(folder: Path, snippet: Snippet, device: str) -> Path:
     return folder / f"{snippet.id}.{device}.json"
 
 
+@per_look
 def look_up(course: Course, snippet: Snippet, device: str) -> Found:
     path = record_path(course.records, snippet, device)
     place = f"rust_snippets/{snippet.program.path}"

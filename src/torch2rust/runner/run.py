@@ -56,7 +56,7 @@ class Runner:
                 ending = self._execute(built.executable, files)
                 if program.expand:
                     ending["values"]["expansion"] = built.expansion
-        if fingerprint(self.course, program) != before:
+        if fingerprint(Course(self.course.root), program) != before:
             raise ProgramError("had its library or inputs edited while it ran. Run it again.")
         places = {
             cargo.slot_path(self.course): program.path,

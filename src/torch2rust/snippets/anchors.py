@@ -25,7 +25,7 @@ def listing(course: Course, reference: str) -> Listing:
             path = course.rust / framework / "examples" / f"{chapter}.rs"
         case [framework, "src", module, *inner, name] if framework in FRAMEWORKS:
             path = course.rust / framework / "src" / ("/".join([module, *inner]) + ".rs")
-            if path not in module_files(course.rust / framework).get(module, []):
+            if path not in module_files(course, framework).get(module, []):
                 raise BookError(
                     f"{course.show(path)} is not part of the library. "
                     f"Create it, and add `pub mod {module};` to lib.rs."

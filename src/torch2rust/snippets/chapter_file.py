@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from torch2rust.course import FRAMEWORKS, Course
+from torch2rust.course import FRAMEWORKS, Course, per_look
 from torch2rust.errors import BookError, Problems
 from torch2rust.files import read_text
 from torch2rust.snippets.program import Expectation, Program, Snippet
@@ -23,7 +23,8 @@ _ENTRY = re.compile(
 
 
 def all_snippets(course: Course) -> list[Snippet]:
-    problems, found = Problems(), []
+    problems = Problems()
+    found: list[Snippet] = []
     for framework in FRAMEWORKS:
         for path in sorted((course.rust / framework / "examples").glob("[!.]*.rs")):
             with problems.collect():
@@ -32,6 +33,7 @@ def all_snippets(course: Course) -> list[Snippet]:
     return found
 
 
+@per_look
 def chapter_snippets(course: Course, framework: str, chapter: str) -> dict[str, Snippet]:
     path = course.rust / framework / "examples" / f"{chapter}.rs"
     return _cut(framework, chapter, read_text(path))

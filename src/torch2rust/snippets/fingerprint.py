@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from torch2rust import models
-from torch2rust.course import Course
+from torch2rust.course import Course, per_look
 from torch2rust.errors import BookError
 from torch2rust.files import digest, file_sha256, read_text, read_toml
 from torch2rust.snippets.chapter_file import ANCHOR_LINE
-from torch2rust.snippets.library import library_sources, probe_sources
+from torch2rust.snippets.library import library_sources, named_modules, probe_sources
+from torch2rust.snippets.mentions import Mentions, mentions
 from torch2rust.snippets.program import Program
-from torch2rust.snippets.syntax import mentions
 
 RUN_SETTINGS = {
     "RAYON_NUM_THREADS": "2",
@@ -24,19 +24,17 @@ _TEXT_SUFFIXES = (".csv", ".json", ".txt")
 
 
 def fingerprint(course: Course, program: Program) -> dict[str, str]:
-    library = library_sources(course, program)
-    probe = probe_sources(course, program.framework)
     return {
         "source": digest([_code(program.source), program.expand]),
-        "library": digest([{n: _code(s) for n, s in files.items()} for files in (library, probe)]),
+        "library": _library_digest(course, program.framework, named_modules(course, program)),
         "inputs": digest([_input_digest(course, *found) for found in inputs(course, program)]),
-        "framework": digest(_framework(course, program)),
+        "framework": _framework_digest(course, program.framework, _crates(course, program)),
     }
 
 
 def inputs(course: Course, program: Program) -> list[tuple[str, str]]:
-    """Each `(kind, name)` of model, data set or fixture that the program can open."""
-    return sorted({found for s in _sources(course, program) for found in mentions(s).inputs})
+    """The `(kind, name)` of each model, data set and fixture that the program can open."""
+    return sorted({found for named in _mentions(course, program) for found in named.inputs})
 
 
 def fixture_path(course: Course, name: str) -> Path:
@@ -48,40 +46,51 @@ def fixture_path(course: Course, name: str) -> Path:
 
 def crate_versions(course: Course, program: Program) -> dict[str, str]:
     """The locked version of each crate that the program names."""
-    locked = _locked(course)
-    return {name: locked[name][-1]["version"] for name in _dependencies(course, program)}
+    return {name: _locked(course)[name][-1]["version"] for name in _crates(course, program)}
 
 
-def _sources(course: Course, program: Program) -> list[str]:
-    return [program.source, *library_sources(course, program).values()]
+def _mentions(course: Course, program: Program) -> list[Mentions]:
+    library = library_sources(course, program.framework, named_modules(course, program))
+    return [mentions(source) for source in (program.source, *library.values())]
 
 
 def _code(source: str) -> list[str]:
-    lines = (line.rstrip() for line in source.split("\n"))
-    return [line for line in lines if line and not ANCHOR_LINE.fullmatch(line)]
+    lines = filter(None, map(str.rstrip, source.split("\n")))
+    return [line for line in lines if "ANCHOR" not in line or not ANCHOR_LINE.fullmatch(line)]
 
 
+@per_look
+def _library_digest(course: Course, framework: str, named: frozenset[str]) -> str:
+    crates = library_sources(course, framework, named), probe_sources(course, framework)
+    return digest([{name: _code(source) for name, source in files.items()} for files in crates])
+
+
+@per_look
 def _input_digest(course: Course, kind: str, name: str) -> list[str]:
     if kind != "fixture":
-        pinned = models.pin(course, name)
-        return [name, pinned.sha256]
+        return [name, models.pin(course, name).sha256]
     path = fixture_path(course, name)
     return [name, digest(read_text(path)) if path.suffix in _TEXT_SUFFIXES else file_sha256(path)]
 
 
-def _dependencies(course: Course, program: Program) -> dict[str, Any]:
-    """How the manifests ask for the framework, and for each other crate that the program names."""
-    shared = read_toml(course.rust / "Cargo.toml")["workspace"]["dependencies"]
-    own = read_toml(course.rust / program.framework / "Cargo.toml")["dependencies"]
-    words = frozenset().union(*(mentions(s).words for s in _sources(course, program)))
+@per_look
+def _manifest(course: Course, folder: str = ".") -> dict[str, Any]:
+    return read_toml(course.rust / folder / "Cargo.toml")
+
+
+def _crates(course: Course, program: Program) -> tuple[str, ...]:
+    """The framework, and each other dependency that the program names."""
+    found = _mentions(course, program)
     core = (program.framework, f"{program.framework}-core")
-    return {
-        name: [request, shared.get(name)]
-        for name, request in own.items()
-        if name != "probe" and (name in core or name.replace("-", "_") in words)
-    }
+    return tuple(
+        name
+        for name in _manifest(course, program.framework)["dependencies"]
+        if name != "probe"
+        and (name in core or any(name.replace("-", "_") in named.words for named in found))
+    )
 
 
+@per_look
 def _locked(course: Course) -> dict[str, list[dict[str, Any]]]:
     packages: dict[str, list[dict[str, Any]]] = {}
     for package in read_toml(course.rust / "Cargo.lock")["package"]:
@@ -89,26 +98,28 @@ def _locked(course: Course) -> dict[str, list[dict[str, Any]]]:
     return packages
 
 
-def _framework(course: Course, program: Program) -> dict[str, Any]:
-    requests, locked = _dependencies(course, program), _locked(course)
+@per_look
+def _framework_digest(course: Course, framework: str, crates: tuple[str, ...]) -> str:
     versions: dict[str, list[Any]] = {}
-    pending = list(requests)
+    pending = list(crates)
     while pending:
         name = pending.pop()
-        packages = locked.get(name, [])
+        packages = _locked(course).get(name, [])
         versions[name] = [[p["version"], p.get("checksum", p.get("source"))] for p in packages]
         # Only the framework's own family: the rest of the lock moves with unrelated dependencies.
         below = {line.split()[0] for p in packages for line in p.get("dependencies", [])}
-        family = (program.framework, *_KERNEL_CRATES)
+        family = (framework, *_KERNEL_CRATES)
         pending += [crate for crate in below if crate.startswith(family) and crate not in versions]
-    workspace = read_toml(course.rust / "Cargo.toml")
-    features = read_toml(course.rust / program.framework / "Cargo.toml")["features"]
-    return {
-        "requests": requests,
-        "versions": versions,
-        "features": [features.get("default"), features["runner"]],
-        "patches": workspace.get("patch"),
-        "edition": workspace["workspace"]["package"]["edition"],
-        "profile": workspace["profile"]["dev"],
-        "settings": RUN_SETTINGS,
-    }
+    workspace, own = _manifest(course), _manifest(course, framework)
+    shared = workspace["workspace"]["dependencies"]
+    return digest(
+        {
+            "requests": {name: [own["dependencies"][name], shared.get(name)] for name in crates},
+            "versions": versions,
+            "features": [own["features"].get("default"), own["features"]["runner"]],
+            "patches": workspace.get("patch"),
+            "edition": workspace["workspace"]["package"]["edition"],
+            "profile": workspace["profile"]["dev"],
+            "settings": RUN_SETTINGS,
+        }
+    )

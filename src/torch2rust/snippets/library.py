@@ -3,49 +3,50 @@
 import re
 from pathlib import Path
 
-from torch2rust.course import FRAMEWORKS, Course
+from torch2rust.course import FRAMEWORKS, Course, per_look
 from torch2rust.files import read_text
+from torch2rust.snippets.mentions import mentions
 from torch2rust.snippets.program import Program
-from torch2rust.snippets.syntax import mentions
 
 _DECLARATION = re.compile(r"^(?:pub )?mod (\w+);$", re.MULTILINE)
 
 
-def module_files(crate: Path) -> dict[str, list[Path]]:
+@per_look
+def module_files(course: Course, framework: str) -> dict[str, list[Path]]:
     """Each top-level module that lib.rs declares, with its files."""
-    src = crate / "src"
+    src = course.rust / framework / "src"
     return {
         name: sorted([*src.glob(f"{name}.rs"), *src.glob(f"{name}/**/*.rs")])
         for name in _DECLARATION.findall(read_text(src / "lib.rs"))
     }
 
 
-def library_sources(course: Course, program: Program) -> dict[str, str]:
-    """The text of each library file that the program uses, directly or through another."""
-    crate = course.rust / program.framework
-    modules = module_files(crate)
+def named_modules(course: Course, program: Program) -> frozenset[str]:
+    return mentions(program.source).modules.intersection(module_files(course, program.framework))
+
+
+@per_look
+def library_sources(course: Course, framework: str, named: frozenset[str]) -> dict[str, str]:
+    """The text of these modules, and of those that they use."""
+    src = course.rust / framework / "src"
+    unread = dict(module_files(course, framework))
     # Without its `mod` lines, so that a new module stales nothing.
-    root = _DECLARATION.sub("", read_text(crate / "src" / "lib.rs"))
-    sources = {"lib.rs": root}
-    pending = _named(program.source, {f"{program.framework}_book"}, modules)
-    pending |= mentions(root).words & modules.keys()
+    sources = {"lib.rs": _DECLARATION.sub("", read_text(src / "lib.rs"))}
+    pending = set(named | mentions(sources["lib.rs"]).words)
     while pending:
-        for path in modules.pop(pending.pop(), []):
-            source = sources[path.relative_to(crate / "src").as_posix()] = read_text(path)
-            pending |= _named(source, {"crate", "super"}, modules)
-    return sources
+        for path in unread.pop(pending.pop(), []):
+            source = sources[path.relative_to(src).as_posix()] = read_text(path)
+            # Unit tests are no part of a snippet, and their `super::*` would name everything.
+            pending |= mentions(without_tests(source)).modules
+    return {name: without_tests(source) for name, source in sources.items()}
+
+
+def without_tests(source: str) -> str:
+    return re.sub(r"^#\[cfg\(test\)\]\nmod \w+ \{\n.*?^\}$", "", source, flags=re.M | re.S)
 
 
 def probe_sources(course: Course, framework: str) -> dict[str, str]:
     """All of `probe` but its adapters for other frameworks."""
     others = set(FRAMEWORKS) - {framework}
     files = sorted((course.rust / "probe" / "src").glob("*.rs"))
-    return {path.name: read_text(path) for path in files if path.stem not in others}
-
-
-def _named(source: str, roots: set[str], modules: dict[str, list[Path]]) -> set[str]:
-    found = mentions(source)
-    names = {name for first, name in found.paths if first in roots}
-    # After a glob or an alias, any word may be a module.
-    unclear = names & {"*", "self"} or (roots & found.words and not names)
-    return set(found.words if unclear else names) & modules.keys()
+    return {path.name: without_tests(read_text(path)) for path in files if path.stem not in others}
