@@ -7,12 +7,17 @@ editions:
   zh:
     language: zh_CN
     html_title: 从 PyTorch 到 Rust
-    author: 《从 PyTorch 到 Rust》作者
+    html_theme_options:
+      toc_title: 本页内容
+      search_bar_text: 搜索
+      extra_footer: 正文以 CC BY 4.0 授权，代码以 MIT 授权。
     nb_code_prompt_show: 展开这一步的 Python 代码
     nb_code_prompt_hide: 收起代码
   en:
     language: en
     html_title: From PyTorch to Rust
+    html_theme_options:
+      extra_footer: Text under CC BY 4.0, code under MIT.
     nb_code_prompt_show: Show the Python behind this
     nb_code_prompt_hide: Hide the code
     captions: {开始: Getting started, 张量: Tensors, 模型: Models, 训练: Training, 附录: Appendices}
@@ -52,3 +57,4 @@ sphinx:
       navbar_persistent: []  # Otherwise the menu does not open at phone width.
       use_download_button: false
       use_fullscreen_button: false
+      footer_content_items: [extra-footer.html]

@@ -7,7 +7,7 @@ from urllib.request import urlopen
 
 from minicourse import PAGE, REAL, MiniCourse
 
-from torch2rust.runner.process import kill_tree
+from torch2rust.processes import kill_tree
 
 
 def test_outside_a_course_it_says_where_to_run(tmp_path):

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from minicourse import REAL, RECORD, RECORDS, RUST, MiniCourse
 
+from torch2rust.processes import kill_tree
 from torch2rust.records import record as format_
-from torch2rust.runner.process import kill_tree
 
 
 def stored(mini: MiniCourse, name: str) -> format_.Record:

@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 
 import pytest
 from minicourse import REAL, MiniCourse
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from torch2rust.chapters.dialects import html_path
 from torch2rust.chapters.source import read_book
@@ -59,6 +59,15 @@ def test_the_menu_opens_on_a_phone(phone):
     phone.locator("button.primary-toggle:visible").first.click()
     phone.locator("dialog[open] a", has_text="定义模型").click()
     assert phone.url.endswith("model/define_model.html")
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [("自动微分", "自动微分"), ("绑定权重", "参数、登记与遍历"), ("ModuleDict", "定义模型")],
+)
+def test_search_finds_chinese_and_english(phone, query, title):
+    phone.goto(f"{(SITE / 'search.html').as_uri()}?q={query}")
+    expect(phone.locator("#search-results li > a", has_text=title).first).to_be_visible()
 
 
 def test_a_programs_markup_shows_as_text(phone, built: MiniCourse):

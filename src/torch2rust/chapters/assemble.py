@@ -43,7 +43,7 @@ class Assembler:
     problems: Problems = field(default_factory=Problems)
 
     def notebook(self) -> Notebook:
-        """`metadata.source_map` gives each cell's line in the page."""
+        """`metadata.source_map` lets Sphinx name lines of the page; myst-nb adds 2 to each."""
         cells: list[dict[str, Any]] = [
             self._code_cell(block)
             if isinstance(block, Cell)
@@ -57,7 +57,7 @@ class Assembler:
         metadata = {
             "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
             "language_info": {"name": "python", "pygments_lexer": "ipython3"},
-            "source_map": [block.line - 1 for block in self.page.blocks],
+            "source_map": [block.line - 2 for block in self.page.blocks],
         }
         return {"nbformat": 4, "nbformat_minor": 4, "metadata": metadata, "cells": cells}
 

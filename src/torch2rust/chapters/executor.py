@@ -15,7 +15,7 @@ from torch2rust.chapters.source import Chapter
 from torch2rust.course import Course
 from torch2rust.errors import Problems
 from torch2rust.files import digest
-from torch2rust.runner.process import kill_tree
+from torch2rust.processes import kill_tree
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,22 @@
 """Gives each chapter a process of its own, several at a time.
 
 On Linux the heavy libraries are imported once, and each chapter is forked before any tensor
-work. Fork is unsafe on macOS and absent on Windows, so there each chapter imports for itself.
+work. Elsewhere each chapter imports for itself.
 """
 
-import gc
-import importlib
-import multiprocessing
 import os
 import pickle
 import re
 import sys
 import time
 from collections import Counter
-from contextlib import suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from torch2rust.chapters.execution import Execution
 from torch2rust.chapters.executor import Job
-from torch2rust.runner.process import kill_tree
+from torch2rust.processes import import_for_forks, kill_tree, start
 
 CHAPTER_LIMIT = 600.0
 MOST_AT_ONCE = 4
@@ -40,12 +36,7 @@ def _heavy_imports(job: Job) -> list[str]:
 
 def _preload(jobs: list[Job]) -> None:
     uses = Counter(module for job in jobs for module in _heavy_imports(job))
-    gc.disable()  # Imports make millions of objects and no garbage.
-    for module in ["torch2rust.chapters.kernel", *(m for m, count in uses.items() if count > 1)]:
-        with suppress(ImportError):  # The cell that needs it will say so.
-            importlib.import_module(module)
-    gc.freeze()
-    gc.enable()
+    import_for_forks(["torch2rust.chapters.kernel", *(m for m, n in uses.items() if n > 1)])
 
 
 def _run(job: Job) -> None:
@@ -61,20 +52,14 @@ def main(jobs: list[Job]) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(cores // at_once))
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     limit = float(os.environ.get("TORCH2RUST_CHAPTER_TIMEOUT", CHAPTER_LIMIT))
-    if sys.platform == "linux":
-        _preload(jobs)
-        new_process = multiprocessing.get_context("fork").Process
-    else:
-        new_process = multiprocessing.get_context("spawn").Process
+    _preload(jobs)
     waiting = sorted(jobs, key=lambda job: -len(_heavy_imports(job)))
     running: dict[BaseProcess, tuple[Job, float]] = {}
     while waiting or running:
         while waiting and len(running) < at_once:
             job = waiting.pop(0)
             print(f"running {job.place}", flush=True)
-            started = new_process(target=_run, args=(job,))
-            started.start()
-            running[started] = job, time.monotonic() + limit
+            running[start(_run, job)] = job, time.monotonic() + limit
         wait([process.sentinel for process in running], timeout=1)
         for process, (job, deadline) in list(running.items()):
             if process.is_alive() and process.pid and time.monotonic() > deadline:

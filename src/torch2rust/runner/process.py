@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from torch2rust.errors import BookError
+from torch2rust.processes import kill_tree
 
 OUTPUT_LIMIT = 1_000_000
 
@@ -51,13 +52,3 @@ def run_limited(executable: Path, cwd: Path, env: dict[str, str], seconds: float
         if process.poll() is None:
             kill_tree(process.pid)
             process.wait()
-
-
-def kill_tree(pid: int) -> None:
-    import psutil
-
-    with suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(pid)
-        for member in [*parent.children(recursive=True), parent]:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()

@@ -1,13 +1,11 @@
 """`torch2rust build`: checks the book, then gives Sphinx the editions that changed."""
 
-import gc
-import importlib
-import multiprocessing
 import sys
 from pathlib import Path
 
 from torch2rust.course import Course
 from torch2rust.errors import BookError
+from torch2rust.processes import CAN_FORK, import_for_forks, start
 from torch2rust.site.edition import Edition, prepare
 
 _SLOW_IMPORTS = ("jupyter_book.sphinx", "myst_nb.sphinx_ext", "sphinx_book_theme", "sphinx_design")
@@ -16,38 +14,24 @@ _SLOW_IMPORTS = ("jupyter_book.sphinx", "myst_nb.sphinx_ext", "sphinx_book_theme
 def build(course: Course) -> None:
     site = course.build / "html"
     with course.lock():
-        editions = prepare(course, meanwhile=_import_sphinx)
-        build_editions(course, list(editions.values()), site)
+        editions = prepare(course, meanwhile=lambda: import_for_forks(_SLOW_IMPORTS))
+        build_editions(course, list(editions.values()), site, fork=CAN_FORK)
     print(f"The book is at {course.show(site / 'index.html')}")
 
 
-def build_editions(course: Course, editions: list[Edition], site: Path) -> None:
+def build_editions(course: Course, editions: list[Edition], site: Path, *, fork: bool) -> None:
     """Side by side, each in its own process: Sphinx keeps global state."""
     processes = []
     for edition in editions:
         folder = site if edition.language == "zh" else site / edition.language
-        if not edition.outdated(folder):
-            continue
-        edition.save(course)
-        if sys.platform == "linux":
-            _import_sphinx()
-            new_process = multiprocessing.get_context("fork").Process
-        else:
-            new_process = multiprocessing.get_context("spawn").Process
-        processes.append(new_process(target=_sphinx, args=(course, edition.language, folder)))
-        processes[-1].start()
+        if edition.outdated(folder):
+            edition.save(course)
+            import_for_forks(_SLOW_IMPORTS)
+            processes.append(start(_sphinx, course, edition.language, folder, fork=fork))
     for process in processes:
         process.join()
     if any(process.exitcode for process in processes):
         raise BookError("Sphinx failed. Mend what it reports above.")
-
-
-def _import_sphinx() -> None:
-    gc.disable()  # Imports make many objects and no garbage.
-    for module in _SLOW_IMPORTS:
-        importlib.import_module(module)
-    gc.freeze()
-    gc.enable()
 
 
 def _sphinx(course: Course, language: str, folder: Path) -> None:

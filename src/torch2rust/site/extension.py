@@ -19,6 +19,7 @@ from torch2rust.errors import BookError
 from torch2rust.files import write_atomically
 from torch2rust.site.build import build_editions
 from torch2rust.site.edition import Edition, prepare
+from torch2rust.site.search import CharacterPairs
 
 
 class CheckFailedError(SphinxError):
@@ -49,7 +50,7 @@ class _Build:
         write_atomically(toc, json.dumps(self.edition.toc, ensure_ascii=False))
         config.external_toc_path = toc.as_posix()
         for name, value in self.edition.settings.items():
-            config[name] = value
+            config[name] = config[name] | value if isinstance(value, dict) else value
         app._init_i18n()  # Sphinx chose its own messages before the language was set.
 
     def outdated(self, app: Sphinx, *_: object) -> set[str]:
@@ -70,7 +71,7 @@ class _Build:
             self.edition.mark_built(Path(app.outdir), but=set())
             if app.builder.name == "html":
                 try:
-                    build_editions(self.course, self.others, Path(app.outdir))
+                    build_editions(self.course, self.others, Path(app.outdir), fork=False)
                 except BookError as failure:
                     raise CheckFailedError(str(failure)) from None
 
@@ -84,6 +85,7 @@ def _labels_as_anchors(app: Sphinx, doctree: nodes.document) -> None:
 def setup(app: Sphinx) -> dict[str, Any]:
     build = _Build()
     app.add_config_value("torch2rust_edition", "", "")
+    app.add_search_language(CharacterPairs)
     app.connect("config-inited", build.configure, priority=100)
     app.connect("env-get-outdated", build.outdated)
     app.connect("source-read", build.read)
