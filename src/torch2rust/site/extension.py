@@ -53,6 +53,12 @@ class _Build:
             config[name] = config[name] | value if isinstance(value, dict) else value
         app._init_i18n()  # Sphinx chose its own messages before the language was set.
 
+    def keep_scratch_out_of_the_site(self, app: Sphinx) -> None:
+        """myst-nb writes beside the output folder, which for English is inside the site."""
+        env: Any = app.env
+        scratch = self.course.build / "jupyter_execute" / self.edition.language
+        env.mystnb_config = env.mystnb_config.copy(output_folder=str(scratch))
+
     def outdated(self, app: Sphinx, *_: object) -> set[str]:
         names = self.edition.outdated(Path(app.outdir))
         # They stay outdated until a build succeeds, so a warning is never seen only once.
@@ -87,6 +93,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("torch2rust_edition", "", "")
     app.add_search_language(CharacterPairs)
     app.connect("config-inited", build.configure, priority=100)
+    app.connect("builder-inited", build.keep_scratch_out_of_the_site, priority=900)
     app.connect("env-get-outdated", build.outdated)
     app.connect("source-read", build.read)
     app.connect("doctree-read", _labels_as_anchors, priority=100)
