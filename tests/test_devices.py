@@ -26,7 +26,7 @@ def shown(mini: MiniCourse) -> tuple[list[str], list[str], str]:
 
 
 def test_missing_devices_are_named(mini: MiniCourse):
-    assert shown(mini) == (["candle CPU"], ["0"], "Metal, CUDA: not run.")
+    assert shown(mini) == (["candle"], ["0"], "These results are the CPU's. Metal, CUDA: not run.")
 
 
 def test_a_fresh_record_adds_its_column_with_no_other_edit(mini: MiniCourse):
@@ -39,7 +39,7 @@ def test_a_fresh_record_adds_its_column_with_no_other_edit(mini: MiniCourse):
 def test_a_stale_record_is_named_and_not_shown(mini: MiniCourse):
     pretend(mini, "metal", fingerprint={"source": "older"})
     columns, _, note = shown(mini)
-    assert columns == ["candle CPU"]
+    assert columns == ["candle"]
     assert "Metal: the run is older than the code" in note
 
 

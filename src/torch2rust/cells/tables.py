@@ -57,7 +57,7 @@ def _columns(rows: Rows) -> Iterator[tuple[object, str]]:
     for name in dict.fromkeys(name for row in rows.values() for name in row):
         values = [value for row in rows.values() if isinstance(value := row.get(name), PerDevice)]
         devices = {"cpu", *(device for value in values for device in value.others)}
-        by_device = any(value.others or value.absent for value in values)
+        by_device = len(devices) > 1
         yield from [(name, d) for d in DEVICE_NAMES if d in devices] if by_device else [(name, "")]
 
 
@@ -88,7 +88,8 @@ def _cell(value: object, spec: str) -> str:
 
 def _absence_note(rows: Rows) -> str:
     values = [v for row in rows.values() for v in row.values() if isinstance(v, PerDevice)]
-    notes = []
+    only_cpu = any(v.absent for v in values) and not any(v.others for v in values)
+    notes = [str(T("表中是 CPU 上的结果。", "These results are the CPU's."))] if only_cpu else []
     for state, wording in _ABSENT.items():
         names = [
             n for d, n in DEVICE_NAMES.items() if any(v.absent.get(d) == state for v in values)
