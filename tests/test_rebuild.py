@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from minicourse import ENGLISH, PAGE, RECORD, RUST, MiniCourse
+from minicourse import ENGLISH, PAGE, REAL, RECORD, RUST, MiniCourse
 
 from torch2rust.chapters import worker
 
@@ -91,6 +91,14 @@ def test_two_builds_at_once_both_succeed(mini: MiniCourse):
     assert [build.returncode for build in builds] == [0, 0], outputs
     assert "".join(outputs).count(f"running {PAGE}") == 1
     assert "标签是 plain" in mini.html()
+
+
+def test_without_fork_as_on_macos_and_windows_the_page_is_the_same(mini, built, tmp_path):
+    package = shutil.copytree(REAL.root / "src/torch2rust", tmp_path / "src/torch2rust")
+    MiniCourse(package).replace("processes.py", 'sys.platform == "linux"', "False")
+    shutil.rmtree(mini.root / "_build")
+    mini.passes("build", PYTHONPATH=str(package.parent))
+    assert mini.html() == built.html()
 
 
 def test_the_book_builds_with_no_rust(mini: MiniCourse, tmp_path):

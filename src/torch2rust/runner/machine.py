@@ -1,15 +1,15 @@
 """Names the machine in a record, and keeps its paths out of one."""
 
+import os
 import platform
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
-_PATH_START = r"(?:[A-Za-z]:)?[/\\][^\n`'\"]*?[/\\]"
 _NOISE = [
-    (re.compile(_PATH_START + r"registry[/\\]src[/\\][^/\\]+[/\\]"), ""),
-    (re.compile(_PATH_START + r"rustlib[/\\]src[/\\]rust[/\\]|/rustc/[0-9a-f]{40}[/\\]"), ""),
+    (re.compile(r"\S*[/\\]rustlib[/\\]src[/\\]rust[/\\]|/rustc/[0-9a-f]{40}[/\\]"), ""),
     (re.compile(r"(thread '[^']*') \(\d+\)"), r"\1"),
     (re.compile(r"^note: run with `RUST_BACKTRACE=1`.*\n", re.MULTILINE), ""),
 ]
@@ -29,8 +29,16 @@ def os_name() -> str:
     return f"{platform.system().replace('Darwin', 'macOS')} {platform.machine()}"
 
 
+@cache
+def _crate_folders() -> list[str]:
+    home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    return [f"{folder}{os.sep}" for folder in home.glob("registry/src/*")]
+
+
 def scrub(text: str, places: dict[Path, str]) -> str:
     """Replaces each of `places` by its name, and drops what differs from run to run."""
+    for registry in _crate_folders():
+        text = text.replace(registry, "")
     for path in sorted(places, key=lambda path: -len(str(path))):
         text = text.replace(str(path), places[path])
     for pattern, replacement in _NOISE:
