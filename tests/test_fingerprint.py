@@ -5,6 +5,7 @@ from minicourse import RUST, MiniCourse
 
 from torch2rust.records.store import look_up
 from torch2rust.snippets.chapter_file import find_snippet
+from torch2rust.snippets.fingerprint import fingerprint
 from torch2rust.snippets.mentions import mentions
 
 LIB = "rust_snippets/candle/src"
@@ -64,6 +65,14 @@ def test_a_module_used_through_another_counts(mini: MiniCourse):
     mini.passes("record", "double")
     mini.append(f"{LIB}/factor.rs", "pub fn more() {}\n")
     assert state(mini) == "stale"
+
+
+def test_a_file_that_both_libraries_share_counts(mini: MiniCourse):
+    mini.add_snippet("audits", "let _ = candle_book::audit::Verdict::Agrees;")
+    program = find_snippet(mini.course, "candle/demo/audits").program
+    before = fingerprint(mini.course, program)
+    mini.append("rust_snippets/common/finding.rs", "pub fn more() {}\n")
+    assert fingerprint(mini.course, program)["library"] != before["library"]
 
 
 @pytest.mark.parametrize(

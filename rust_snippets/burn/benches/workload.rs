@@ -1,6 +1,6 @@
 //! What `benchmarks/environment.py` times under each build setting.
 
-#[path = "../../probe/timing.rs"]
+#[path = "../../common/timing.rs"]
 mod timing;
 
 use burn::prelude::*;

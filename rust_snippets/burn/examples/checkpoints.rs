@@ -1,7 +1,6 @@
 //! Snippets of the chapter "Checkpoints and resuming".
 
-use std::process::Command;
-use std::{env, fs};
+use std::fs;
 
 use burn::lr_scheduler::module_lr_scheduler::ModuleLrScheduler;
 use burn::lr_scheduler::{LrScheduler, LrSchedulerRecord};
@@ -15,26 +14,7 @@ use burn_book::mlp::{Mlp, fixed_mlp};
 use burn_book::mlp_training::{flat_weights, loss_of};
 use burn_book::optim::{adamw, sgd};
 use burn_book::schedule::warmup_cosine;
-
-/// Runs `first` in a process of its own and, once that has ended, `second` in this one.
-fn two_processes(
-    first: impl FnOnce() -> probe::Result,
-    second: impl FnOnce() -> probe::Result,
-) -> probe::Result {
-    if let Some(folder) = env::var_os("FIRST_PROCESS_IN") {
-        env::set_current_dir(folder)?;
-        return first();
-    }
-    let status = Command::new(env::current_exe()?)
-        .args(env::args_os().skip(1))
-        .env_remove("PROBE_OUT")
-        .env("FIRST_PROCESS_IN", env::current_dir()?)
-        .status()?;
-    if !status.success() {
-        return Err(format!("the first process ended with {status}").into());
-    }
-    second()
-}
+use probe::two_processes;
 
 // ANCHOR: start
 fn start() -> probe::Result<Training<Mlp>> {

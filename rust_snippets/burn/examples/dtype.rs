@@ -94,6 +94,7 @@ fn operations(device: &Device) -> probe::Result {
             y.narrow(1, 0, width)
         })
     };
+    // ANCHOR: operations
     emit("exp", &|x, _| x.exp());
     emit("matmul", &|x, dtype| x.matmul(matrix(dtype)));
     emit("sum", &|x, _| x.sum_dim(1));
@@ -109,6 +110,7 @@ fn operations(device: &Device) -> probe::Result {
     emit("rms_norm", &|x, dtype| {
         RmsNorm { gamma: Param::from_tensor(weight(dtype)), epsilon: 1e-5 }.forward(x)
     });
+    // ANCHOR_END: operations
     let fixed = rms_norm_f64(x.cast(DType::F64), weight(DType::F64));
     probe::tensor("fixed.rms_norm.f64", &fixed.narrow(1, 0, 64));
     Ok(())
@@ -141,6 +143,7 @@ fn smollm2(device: &Device) -> probe::Result {
     let down = Tensor::<2>::from_data(read("layers.0.mlp.down_proj")?, stored);
     let ids = Tensor::<1, Int>::from_data([1000, 2000, 3000, 4000], device);
 
+    // ANCHOR: smollm2
     let project = |x: &Tensor<2>, w: &Tensor<2>| {
         x.clone().matmul(w.clone().cast(x.dtype()).transpose())
     };
@@ -161,6 +164,7 @@ fn smollm2(device: &Device) -> probe::Result {
     let flat = table.narrow(0, 0, 8192).reshape([1, -1]);
     in_each_dtype("var", &flat, |t| t.var(1));
     in_each_dtype("fixed.var", &flat, |t| widened(t, |t| t.var(1)));
+    // ANCHOR_END: smollm2
     Ok(())
 }
 

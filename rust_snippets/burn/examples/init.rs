@@ -11,24 +11,10 @@ use burn::prelude::*;
 use burn::tensor::activation::relu;
 use burn_book::inputs::formula;
 use burn_book::torch_init;
+use probe::summarise;
 
 /// How many values of each parameter a survey collects, at least.
 const DRAWS: usize = 16_384;
-
-/// Emits the least value, the greatest, the root mean square, and a histogram of 32
-/// equal bins that reach as far as the largest magnitude on both sides.
-fn summarise(name: &str, values: &[f32]) {
-    let values = || values.iter().map(|&value| f64::from(value));
-    let least = values().fold(f64::INFINITY, f64::min);
-    let greatest = values().fold(f64::NEG_INFINITY, f64::max);
-    let rms = (values().map(|x| x * x).sum::<f64>() / values().len() as f64).sqrt();
-    let reach = greatest.max(-least).max(f64::MIN_POSITIVE);
-    let mut counts = [0u32; 32];
-    for value in values() {
-        counts[((16.0 * (value / reach + 1.0)) as usize).min(31)] += 1;
-    }
-    probe::value(name, (least, greatest, rms, counts));
-}
 
 struct Pools {
     path: Vec<String>,

@@ -1,8 +1,7 @@
 //! Snippets of the chapter "Checkpoints and resuming".
 
+use std::fs;
 use std::ops::Range;
-use std::process::Command;
-use std::{env, fs};
 
 use candle_book::checkpoint;
 use candle_book::clip::clip_grad_norm;
@@ -13,26 +12,7 @@ use candle_book::schedule::warmup_cosine;
 use candle_core::backprop::GradStore;
 use candle_core::{DType, Device, Result, Tensor};
 use candle_nn::{AdamW, Optimizer as _, VarBuilder, VarMap};
-
-/// Runs `first` in a process of its own and, once that has ended, `second` in this one.
-fn two_processes(
-    first: impl FnOnce() -> probe::Result,
-    second: impl FnOnce() -> probe::Result,
-) -> probe::Result {
-    if let Some(folder) = env::var_os("FIRST_PROCESS_IN") {
-        env::set_current_dir(folder)?;
-        return first();
-    }
-    let status = Command::new(env::current_exe()?)
-        .args(env::args_os().skip(1))
-        .env_remove("PROBE_OUT")
-        .env("FIRST_PROCESS_IN", env::current_dir()?)
-        .status()?;
-    if !status.success() {
-        return Err(format!("the first process ended with {status}").into());
-    }
-    second()
-}
+use probe::two_processes;
 
 /// An optimizer of either kind: the book's or candle's own.
 trait Update {

@@ -73,6 +73,7 @@ fn operations(device: &Device) -> probe::Result {
             y.narrow(1, 0, y.dim(1)?.min(64))?.contiguous()
         })
     };
+    // ANCHOR: operations
     emit("exp", &|x| x.exp());
     emit("matmul", &|x| x.matmul(&like(&matrix, x)?));
     emit("sum", &|x| x.sum_keepdim(1));
@@ -83,6 +84,7 @@ fn operations(device: &Device) -> probe::Result {
         LayerNorm::new(like(&weight, x)?, like(&bias, x)?, 1e-5).forward(x)
     });
     emit("rms_norm", &|x| RmsNorm::new(like(&weight, x)?, 1e-5).forward(x));
+    // ANCHOR_END: operations
 
     emit("fixed.sum", &|x| widened(x, |x| x.sum_keepdim(1)));
     emit("fixed.var", &|x| widened(x, |x| x.var_keepdim(1)));
@@ -126,6 +128,7 @@ fn smollm2(device: &Device) -> probe::Result {
     let table = file.load("model.embed_tokens.weight", device)?;
     let ids = Tensor::new(&[1000u32, 2000, 3000, 4000], device)?;
 
+    // ANCHOR: smollm2
     let feed_forward = |x: &Tensor, fused: bool| {
         let get = |name: &str| {
             file.load(&format!("model.layers.0.{name}.weight"), device)?
@@ -154,6 +157,7 @@ fn smollm2(device: &Device) -> probe::Result {
     let flat = table.narrow(0, 0, 8192)?.reshape((1, ()))?;
     in_each_dtype("var", &flat, var);
     in_each_dtype("fixed.var", &flat, |t| widened(t, var));
+    // ANCHOR_END: smollm2
     Ok(())
 }
 

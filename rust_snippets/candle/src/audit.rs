@@ -1,5 +1,6 @@
 //! Checks the gradients of `backward` against finite differences of the loss.
 
+#[path = "../../common/finding.rs"]
 mod finding;
 
 use candle_core::{Result, Tensor, bail};

@@ -71,6 +71,21 @@ pub fn tensor(name: &str, tensor: &impl Emit) {
     }
 }
 
+/// Emits the least value, the greatest, the root mean square, and a histogram of 32
+/// equal bins that reach as far as the largest magnitude on both sides.
+pub fn summarise(name: &str, values: &[f32]) {
+    let values = || values.iter().map(|&x| f64::from(x));
+    let least = values().fold(f64::INFINITY, f64::min);
+    let greatest = values().fold(f64::NEG_INFINITY, f64::max);
+    let rms = (values().map(|x| x * x).sum::<f64>() / values().len() as f64).sqrt();
+    let reach = greatest.max(-least).max(f64::MIN_POSITIVE);
+    let mut counts = [0u32; 32];
+    for x in values() {
+        counts[((16.0 * (x / reach + 1.0)) as usize).min(31)] += 1;
+    }
+    value(name, (least, greatest, rms, counts));
+}
+
 /// Emits a file's bytes as a `u8` tensor.
 pub fn file(name: &str, path: impl AsRef<Path>) {
     let bytes = std::fs::read(path)

@@ -83,3 +83,23 @@ macro_rules! snippets {
         }
     };
 }
+
+/// Runs `first` in a process of its own and, once that has ended, `second` in this one.
+pub fn two_processes(
+    first: impl FnOnce() -> Result,
+    second: impl FnOnce() -> Result,
+) -> Result {
+    if let Some(folder) = env::var_os("PROBE_FIRST_PROCESS_IN") {
+        env::set_current_dir(folder)?;
+        return first();
+    }
+    let status = process::Command::new(env::current_exe()?)
+        .args(env::args_os().skip(1))
+        .env_remove("PROBE_OUT")
+        .env("PROBE_FIRST_PROCESS_IN", env::current_dir()?)
+        .status()?;
+    if !status.success() {
+        return Err(format!("the first process ended with {status}").into());
+    }
+    second()
+}

@@ -10,8 +10,8 @@ mod emit;
 mod harness;
 mod inputs;
 
-pub use emit::{Emit, RawTensor, attempt, file, tensor, value};
-pub use harness::{OpenDevice, Snippet, choose, run};
+pub use emit::{Emit, RawTensor, attempt, file, summarise, tensor, value};
+pub use harness::{OpenDevice, Snippet, choose, run, two_processes};
 pub use inputs::{dataset, fixture, formula, model};
 
 /// What a snippet returns.

@@ -127,8 +127,8 @@ class Assembler:
 
     def _listing(self, reference: str) -> str:
         found = listing(self.course, reference)
-        file = found.path.relative_to(self.course.rust / found.framework).as_posix()
-        caption = f"{found.framework} · {file}"
+        file = found.path.relative_to(self.course.rust).as_posix()
+        caption = f"{found.framework} · {file.removeprefix(f'{found.framework}/')}"
         return self.dialect.code("rust", f"listing {found.framework}", caption, found.code)
 
     def _expansion(self, block: Rust) -> str:

@@ -23,12 +23,13 @@ def listing(course: Course, reference: str) -> Listing:
     match reference.split("/"):
         case [framework, chapter, name] if framework in FRAMEWORKS:
             path = course.rust / framework / "examples" / f"{chapter}.rs"
-        case [framework, "src", module, *inner, name] if framework in FRAMEWORKS:
-            path = course.rust / framework / "src" / ("/".join([module, *inner]) + ".rs")
-            if path not in module_files(course, framework).get(module, []):
+        case [framework, ("src" | "common") as folder, *module, name] if framework in FRAMEWORKS:
+            crate = course.rust / framework if folder == "src" else course.rust
+            path = crate / folder / ("/".join(module) + ".rs")
+            if not any(path in files for files in module_files(course, framework).values()):
                 raise BookError(
-                    f"{course.show(path)} is not part of the library. "
-                    f"Create it, and add `pub mod {module};` to lib.rs."
+                    f"{course.show(path)} is not part of the {framework} library. "
+                    "Mend the name, or add the module to lib.rs."
                 )
         case _:
             raise BookError(

@@ -9,16 +9,19 @@ from torch2rust.snippets.mentions import mentions
 from torch2rust.snippets.program import Program
 
 _DECLARATION = re.compile(r"^(?:pub )?mod (\w+);$", re.MULTILINE)
+_COMMON = re.compile(r'^#\[path = "(?:\.\./)+([^"]+)"\]$', re.MULTILINE)
 
 
 @per_look
 def module_files(course: Course, framework: str) -> dict[str, list[Path]]:
-    """Each top-level module that lib.rs declares, with its files."""
+    """Each top-level module that lib.rs declares, with its files and those it takes from common/."""
     src = course.rust / framework / "src"
-    return {
-        name: sorted([*src.glob(f"{name}.rs"), *src.glob(f"{name}/**/*.rs")])
-        for name in _DECLARATION.findall(read_text(src / "lib.rs"))
-    }
+    modules = {}
+    for name in _DECLARATION.findall(read_text(src / "lib.rs")):
+        own = sorted([*src.glob(f"{name}.rs"), *src.glob(f"{name}/**/*.rs")])
+        common = [found for path in own for found in _COMMON.findall(read_text(path))]
+        modules[name] = own + [course.rust / found for found in common]
+    return modules
 
 
 def named_modules(course: Course, program: Program) -> frozenset[str]:
@@ -35,7 +38,7 @@ def library_sources(course: Course, framework: str, named: frozenset[str]) -> di
     pending = set(named | mentions(sources["lib.rs"]).words)
     while pending:
         for path in unread.pop(pending.pop(), []):
-            source = sources[path.relative_to(src).as_posix()] = read_text(path)
+            source = sources[course.show(path)] = read_text(path)
             # Unit tests are no part of a snippet, and their `super::*` would name everything.
             pending |= mentions(without_tests(source)).modules
     return {name: without_tests(source) for name, source in sources.items()}
