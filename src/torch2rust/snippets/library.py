@@ -14,7 +14,7 @@ _COMMON = re.compile(r'^#\[path = "(?:\.\./)+([^"]+)"\]$', re.MULTILINE)
 
 @per_look
 def module_files(course: Course, framework: str) -> dict[str, list[Path]]:
-    """Each top-level module that lib.rs declares, with its files and those it takes from common/."""
+    """Each top-level module of lib.rs, with its files and those that it takes from common/."""
     src = course.rust / framework / "src"
     modules = {}
     for name in _DECLARATION.findall(read_text(src / "lib.rs")):
