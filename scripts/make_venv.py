@@ -28,7 +28,8 @@ def install() -> None:
     if not STAMP.exists():
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     subprocess.run([python, "-m", "pip", "install", "--quiet", UV], check=True)
-    packages = ["--requirement", "requirements.lock", "--editable", "."]
+    # As constraints, so that UV_TORCH_BACKEND=cpu leaves out the CUDA libraries.
+    packages = ["--constraint", "requirements.lock", "--editable", ".[dev]"]
     subprocess.run(
         [python, "-m", "uv", "pip", "install", "--python", python, "--compile-bytecode", *packages],
         check=True,
