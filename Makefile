@@ -1,6 +1,8 @@
 # Works with macOS's make 3.81. Without make, see "Windows" in README.md.
 PYTHON ?= python3
 DEVICE ?= cpu
+# A framework, chapter or snippet, for record and verify.
+ONLY =
 BIN := .venv/bin
 VENV := .venv/installed
 
@@ -11,9 +13,12 @@ book: $(VENV)
 	$(BIN)/torch2rust build
 
 record: $(VENV)
-	$(BIN)/torch2rust record --device "$(DEVICE)"
+	$(BIN)/torch2rust record --device "$(DEVICE)" $(ONLY)
 
-verify serve notebooks: $(VENV)
+verify: $(VENV)
+	$(BIN)/torch2rust verify $(ONLY)
+
+serve notebooks: $(VENV)
 	$(BIN)/torch2rust $@
 
 lab: $(VENV)
@@ -21,6 +26,7 @@ lab: $(VENV)
 
 bench: $(VENV)
 	$(BIN)/python benchmarks/build_speed.py
+	$(BIN)/python benchmarks/chapters.py
 	$(BIN)/python benchmarks/environment.py
 
 lint: $(VENV)

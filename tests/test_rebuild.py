@@ -27,6 +27,15 @@ def test_a_changed_record_runs_only_its_readers_and_reaches_both_editions(mini: 
     assert "The label is changed" in mini.html("en/part/demo")
 
 
+def test_a_course_inside_the_model_folder_still_follows_its_records(mini: MiniCourse):
+    around = {"TORCH2RUST_MODELS": str(mini.root.parent)}
+    shutil.rmtree(mini.root / "_build")
+    mini.passes("build", **around)
+    mini.replace(RECORD, "plain", "changed")
+    mini.passes("build", **around)
+    assert "标签是 changed" in mini.html()
+
+
 def test_an_edit_of_the_library_reaches_its_listing(mini: MiniCourse):
     library = "rust_snippets/candle/src/mlp.rs"
     mini.append(PAGE, "\n```{listing} candle/src/mlp/model\n```\n")

@@ -143,6 +143,16 @@ def test_record_mends_damage_and_orphans_but_spares_a_newer_format(mini: MiniCou
     assert '"format": 2' in mini.read(RECORD)
 
 
+def test_record_removes_nothing_but_its_own_orphans(mini: MiniCourse):
+    mini.write(f"{RECORDS}/my notes.json", "{}")
+    mini.passes("record")
+    mini.write(f"{RECORDS}/later.cpu.json", '{"format": 2}')
+    before = mini.snapshot()
+    assert "later.cpu.json has format 2" in mini.fails("record")
+    assert mini.snapshot() == before
+    assert mini.read(f"{RECORDS}/my notes.json") == "{}"
+
+
 def test_a_record_of_format_1_opens_whole():
     path = REAL.root / "tests/data/format_1/double.cpu.json"
     record, document = format_.load(path), json.loads(path.read_bytes())

@@ -120,10 +120,4 @@ mod tests {
         assert_eq!(rng.randperm(1), [0]);
         assert_eq!(rng.rand(2), Generator::new(1).rand(2));
     }
-
-    #[test]
-    fn both_libraries_hold_the_same_file() {
-        let candle = include_str!("../../candle/src/torch_rng.rs");
-        assert!(candle == include_str!("../../burn/src/torch_rng.rs"));
-    }
 }

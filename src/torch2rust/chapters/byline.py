@@ -8,9 +8,9 @@ from torch2rust.chapters.blocks import Prose, Rust, walk
 from torch2rust.chapters.execution import Execution
 from torch2rust.chapters.markup import escape
 from torch2rust.chapters.source import Page
-from torch2rust.course import FRAMEWORKS, Course
+from torch2rust.course import Course
 from torch2rust.records.store import cpu_record
-from torch2rust.snippets.chapter_file import chapter_snippets
+from torch2rust.snippets.chapter_file import page_snippets
 
 _WORDS = {
     "zh": ("约 {} 分钟", "Rust 运行于 {}", "源码 {}", "重跑 {}"),
@@ -23,22 +23,19 @@ def byline(course: Course, page: Page, execution: Execution) -> list[str]:
     parts = [minutes.format(reading_minutes(page))] if page.cells else []
     if execution.torch_version:
         parts.append(f"PyTorch {execution.torch_version}")
-    stem = PurePosixPath(page.name).name
-    files = {name: course.rust / name / "examples" / f"{stem}.rs" for name in FRAMEWORKS}
-    files = {name: path for name, path in files.items() if path.exists()}
-    versions, machines = set(), set()
-    for framework in files:
-        for snippet in chapter_snippets(course, framework, stem).values():
-            made = cpu_record(course, snippet).provenance
-            crate = made.crates.get(framework) or made.crates[f"{framework}-core"]
-            versions |= {f"{framework} {crate}", f"rustc {made.rustc}"}
-            machines.add(f"{made.os}, {made.cpu}")
+    versions, machines, files = set(), set(), set()
+    for snippet in page_snippets(course, page.name):
+        made, framework = cpu_record(course, snippet).provenance, snippet.framework
+        crate = made.crates.get(framework) or made.crates[f"{framework}-core"]
+        versions |= {f"{framework} {crate}", f"rustc {made.rustc}"}
+        machines.add(f"{made.os}, {made.cpu}")
+        files.add(f"`rust_snippets/{snippet.program.path}`")
     if files:
         parts += [
             *map(escape, sorted(versions)),
             ran_on.format(escape(" / ".join(sorted(machines)))),
-            source.format(" ".join(f"`{course.show(path)}`" for path in files.values())),
-            rerun.format(f"`torch2rust verify {stem}`"),
+            source.format(" ".join(sorted(files))),
+            rerun.format(f"`make verify ONLY={PurePosixPath(page.name).name}`"),
         ]
     return parts
 

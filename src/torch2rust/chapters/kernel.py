@@ -97,7 +97,8 @@ def _course_files(job: Job, opened: set[Any]) -> list[Path]:
     course = job.course
     inside = tuple(f"{folder}{os.sep}" for folder in (course.root, course.records))
     # Models are pinned in models.toml and packages by their versions.
-    outside = tuple(f"{folder}{os.sep}" for folder in (course.build, course.models, sys.prefix))
+    pinned = [course.build, course.models, Path(sys.prefix)]
+    outside = tuple(f"{f}{os.sep}" for f in pinned if not course.root.is_relative_to(f))
     names = {os.path.abspath(name) for name in [*opened] if isinstance(name, str | Path)}
     return [
         Path(name)

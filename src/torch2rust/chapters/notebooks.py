@@ -14,7 +14,7 @@ from torch2rust.errors import BookError, Problems
 from torch2rust.files import digest, read_text, write_atomically
 from torch2rust.records.store import check_records
 from torch2rust.snippets.anchors import listing
-from torch2rust.snippets.chapter_file import find_snippet
+from torch2rust.snippets.chapter_file import find_snippet, page_snippets
 from torch2rust.snippets.fingerprint import fingerprint
 
 
@@ -67,6 +67,7 @@ def _sources(course: Course, chapter: Chapter, language: str) -> str:
     page = chapter.pages[language]
     shown: list[object] = [read_text(course.root / page.place)]
     shown += [(cell.source, cell.tags) for cell in chapter.cells]
+    shown += [fingerprint(course, s.program) for s in page_snippets(course, chapter.name)]
     for block in walk(page.blocks):
         if isinstance(block, Rust) and block.kind in ("listing", "snippet"):
             shown.append(listing(course, block.reference).code)

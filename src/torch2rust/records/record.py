@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from torch2rust.errors import BookError
-from torch2rust.files import read_text, write_atomically
+from torch2rust.files import write_atomically
 from torch2rust.snippets.program import Expectation, Outcome
 
 FORMAT = 1
+
+
+class DamagedError(BookError):
+    """Recording again mends it."""
 
 
 class NewerFormatError(BookError):
@@ -69,7 +73,7 @@ def save(record: Record, path: Path) -> None:
 
 def load(path: Path) -> Record:
     try:
-        document = json.loads(read_text(path))
+        document = json.loads(path.read_bytes())
         if document["format"] > FORMAT:
             raise NewerFormatError(
                 f"has format {document['format']}, and this torch2rust reads up to {FORMAT}. "
@@ -90,4 +94,4 @@ def load(path: Path) -> Record:
                 raise ValueError(f"{item.name} has the wrong type")
         return Record(**found)
     except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
-        raise BookError(f"is truncated or damaged ({type(error).__name__}: {error})") from None
+        raise DamagedError(f"is truncated or damaged ({type(error).__name__}: {error})") from None

@@ -1,12 +1,13 @@
 """The folder of records, and whether each still speaks for its snippet."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from torch2rust.course import DEVICES, Course, per_look
 from torch2rust.errors import BookError, Problems
-from torch2rust.records.record import NewerFormatError, Record, load
+from torch2rust.records.record import DamagedError, NewerFormatError, Record, load
 from torch2rust.snippets.chapter_file import all_snippets
 from torch2rust.snippets.fingerprint import fingerprint
 from torch2rust.snippets.program import Snippet
@@ -31,6 +32,13 @@ def record_path(folder: Path, snippet: Snippet, device: str) -> Path:
     return folder / f"{snippet.id}.{device}.json"
 
 
+def _load(course: Course, path: Path) -> Record:
+    try:
+        return load(path)
+    except NewerFormatError as error:
+        raise NewerFormatError(f"{course.show(path)} {error}") from None
+
+
 @per_look
 def look_up(course: Course, snippet: Snippet, device: str) -> Found:
     path = record_path(course.records, snippet, device)
@@ -42,12 +50,10 @@ def look_up(course: Course, snippet: Snippet, device: str) -> Found:
     except FileNotFoundError:
         return Found("missing", problem=f"{place}: {snippet.id} has no {device} record. {mend}")
     try:
-        record = load(path)
+        record = _load(course, path)
         if record.provenance.device != device:
-            raise BookError(f"was made on the device {record.provenance.device}")
-    except NewerFormatError as error:
-        raise NewerFormatError(f"{course.show(path)} {error}") from None
-    except BookError as error:
+            raise DamagedError(f"was made on the device {record.provenance.device}")
+    except DamagedError as error:
         return Found("damaged", problem=f"{course.show(path)} {error}. {mend}")
     current = fingerprint(course, snippet.program)
     changed = [said for p, said in _PART_NAMES.items() if record.fingerprint.get(p) != current[p]]
@@ -68,7 +74,14 @@ def cpu_record(course: Course, snippet: Snippet) -> Record:
 
 def orphans(course: Course, snippets: list[Snippet]) -> list[Path]:
     owned = {record_path(course.records, s, d) for s in snippets for d in DEVICES[s.framework]}
-    return sorted(set(course.records.rglob("[!.]*.json")) - owned)
+    patterns = [
+        f"{f}/*/[!.]*.{device}.json" for f, devices in DEVICES.items() for device in devices
+    ]
+    found = sorted({path for pattern in patterns for path in course.records.glob(pattern)} - owned)
+    for path in found:
+        with suppress(DamagedError):
+            _load(course, path)  # One of a newer format is not ours to judge.
+    return found
 
 
 def check_records(course: Course) -> None:

@@ -39,6 +39,15 @@ def chapter_snippets(course: Course, framework: str, chapter: str) -> dict[str, 
     return _cut(framework, chapter, read_text(path))
 
 
+def page_snippets(course: Course, page: str) -> list[Snippet]:
+    """Those of the Rust files that are named after a page."""
+    stem = page.rpartition("/")[2]
+    with_file = [f for f in FRAMEWORKS if (course.rust / f / "examples" / f"{stem}.rs").exists()]
+    return [
+        s for framework in with_file for s in chapter_snippets(course, framework, stem).values()
+    ]
+
+
 def find_snippet(course: Course, snippet_id: str) -> Snippet:
     parts = snippet_id.split("/")
     if len(parts) != 3 or parts[0] not in FRAMEWORKS:
