@@ -1,18 +1,22 @@
 //! Snippets of the chapter "Common layers".
 
+use std::path::PathBuf;
+
 use burn::module::Param;
-use burn::nn::conv::{Conv2d, Conv2dConfig};
+use burn::nn::conv::Conv2dConfig;
 use burn::nn::interpolate::{Interpolate2dConfig, InterpolateMode};
 use burn::nn::pool::{AvgPool2dConfig, MaxPool2dConfig};
 use burn::nn::{
-    BatchNormConfig, DropoutConfig, Embedding, GroupNormConfig, LayerNormConfig,
+    BatchNormConfig, DropoutConfig, EmbeddingConfig, GroupNormConfig, LayerNormConfig,
     PaddingConfig2d, RmsNormConfig,
 };
 use burn::prelude::*;
+use burn::store::SafetensorsStore;
+use burn::tensor::DType;
 use burn::tensor::activation::{gelu, leaky_relu, relu, relu6, silu};
 use burn_book::inputs::formula;
-use burn_book::layer_check::{check, param};
-use burn_book::{activation, batch_norm, embedding};
+use burn_book::layer_check::check;
+use burn_book::{activation, batch_norm, embedding, strict};
 
 fn images(device: &Device) -> Tensor<4> {
     formula([2, 4, 6, 7], 50, device)
@@ -26,9 +30,9 @@ fn ids(device: &Device) -> Tensor<2, Int> {
     Tensor::from_data([[3, 1, 3], [2, 0, 0]], device)
 }
 
-fn filled(config: Conv2dConfig, device: &Device) -> Conv2d {
-    let weight = param([6, 4 / config.groups, 3, 3], 1, device);
-    Conv2d { weight, bias: Some(param([6], 2, device)), ..config.init(device) }
+fn load<M: Module>(layer: M, file: PathBuf) -> probe::Result<M> {
+    let store = SafetensorsStore::from_file(file);
+    strict::load(layer, store, DType::F32, &["num_batches_tracked"])
 }
 
 fn direct(_: &Device) -> probe::Result {
@@ -37,15 +41,18 @@ fn direct(_: &Device) -> probe::Result {
     let x = formula([2, 4, 6, 7], 50, device);
     let padding = PaddingConfig2d::Explicit(1, 1, 1, 1); // top, left, bottom, right
     let config = Conv2dConfig::new([4, 6], [3, 3]).with_padding(padding.clone());
-    let mut conv = config.init(device);
-    conv.weight = param([6, 4, 3, 3], 1, device);
-    conv.bias = Some(param([6], 2, device));
+    let file = probe::fixture("layers_conv.safetensors");
+    let store = SafetensorsStore::from_file(file);
+    let conv = strict::load(config.init(device), store, DType::F32, &[])?;
     check("conv", &conv, &x, |x| conv.forward(x));
     // ANCHOR_END: conv
-    let conv = filled(config.clone().with_stride([2, 2]).with_groups(2), device);
+    let strided = config.clone().with_stride([2, 2]).with_groups(2);
+    let file = probe::fixture("layers_strided.safetensors");
+    let conv = load(strided.init(device), file)?;
     check("strided", &conv, &x, |x| conv.forward(x));
     let same = config.with_dilation([2, 2]).with_padding(PaddingConfig2d::Same);
-    let conv = filled(same, device);
+    let file = probe::fixture("layers_dilated.safetensors");
+    let conv = load(same.init(device), file)?;
     check("dilated", &conv, &x, |x| conv.forward(x));
 
     let pool = MaxPool2dConfig::new([2, 2]).init();
@@ -56,21 +63,21 @@ fn direct(_: &Device) -> probe::Result {
     let pool = AvgPool2dConfig::new([2, 2]).init();
     check("avg_pool", &pool, &x, |x| pool.forward(x));
 
-    let mut norm = BatchNormConfig::new(4).init(device);
-    (norm.gamma, norm.beta) = (param([4], 1, device), param([4], 2, device));
+    let file = probe::fixture("layers_batch_norm.safetensors");
+    let norm = load(BatchNormConfig::new(4).init(device), file)?;
     check("batch_norm", &norm, &x, |x| norm.forward(x));
-    let mut norm = GroupNormConfig::new(2, 4).init(device);
-    (norm.gamma, norm.beta) =
-        (Some(param([4], 1, device)), Some(param([4], 2, device)));
+    let file = probe::fixture("layers_group_norm.safetensors");
+    let norm = load(GroupNormConfig::new(2, 4).init(device), file)?;
     check("group_norm", &norm, &x, |x| norm.forward(x));
-    let mut norm = LayerNormConfig::new(7).init(device);
-    (norm.gamma, norm.beta) = (param([7], 1, device), Some(param([7], 2, device)));
+    let file = probe::fixture("layers_layer_norm.safetensors");
+    let norm = load(LayerNormConfig::new(7).init(device), file)?;
     check("layer_norm", &norm, &x, |x| norm.forward(x));
-    let mut norm = RmsNormConfig::new(7).with_epsilon(1e-6).init(device);
-    norm.gamma = param([7], 1, device);
+    let file = probe::fixture("layers_rms_norm.safetensors");
+    let norm = load(RmsNormConfig::new(7).with_epsilon(1e-6).init(device), file)?;
     check("rms_norm", &norm, &x, |x| norm.forward(x));
 
-    let table = Embedding { weight: param([5, 3], 1, device) };
+    let file = probe::fixture("layers_embedding.safetensors");
+    let table = load(EmbeddingConfig::new(5, 3).init(device), file)?;
     check("embedding", &table, &x, |_| table.forward(ids(device)));
 
     let x = points(device);
@@ -87,14 +94,16 @@ fn mended(_: &Device) -> probe::Result {
     let x = images(device);
     let padding = PaddingConfig2d::Explicit(2, 2, 2, 2);
     let config = Conv2dConfig::new([4, 6], [3, 3]).with_dilation([2, 2]);
-    let conv = filled(config.with_padding(padding), device);
+    let file = probe::fixture("layers_dilated.safetensors");
+    let conv = load(config.with_padding(padding).init(device), file)?;
     check("dilated", &conv, &x, |x| conv.forward(x));
-    let mut norm = BatchNormConfig::new(4).init(device);
-    (norm.gamma, norm.beta) = (param([4], 1, device), param([4], 2, device));
+    let file = probe::fixture("layers_batch_norm.safetensors");
+    let mut norm = load(BatchNormConfig::new(4).init(device), file)?;
     check("batch_norm", &norm, &x, |x| batch_norm::forward(&norm, x));
     norm.training = Param::from_bool(false);
     check("batch_norm_eval", &norm, &x, |x| batch_norm::forward(&norm, x));
-    let table = Embedding { weight: param([5, 3], 1, device) };
+    let file = probe::fixture("layers_embedding.safetensors");
+    let table = load(EmbeddingConfig::new(5, 3).init(device), file)?;
     check("embedding", &table, &x, |_| embedding::lookup(&table, ids(device), 0));
     let x = points(device);
     check("leaky_relu", &nn::Relu, &x, |x| activation::leaky_relu(x, 0.01));

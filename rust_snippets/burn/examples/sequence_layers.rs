@@ -1,34 +1,68 @@
 //! Snippets of the chapter "Recurrent layers and attention".
 
+use std::path::PathBuf;
+
+use burn::module::Param;
 use burn::nn::activation::ActivationConfig;
 use burn::nn::attention::{
     MhaInput, MultiHeadAttention, MultiHeadAttentionConfig,
     generate_autoregressive_mask,
 };
 use burn::nn::transformer::{TransformerEncoderConfig, TransformerEncoderLayer};
-use burn::nn::{BiLstm, BiLstmConfig, Linear, Lstm, LstmState, RotaryEncodingConfig};
+use burn::nn::{
+    BiLstm, BiLstmConfig, Linear, LinearConfig, Lstm, LstmState, RotaryEncodingConfig,
+};
 use burn::prelude::*;
+use burn::store::{ModuleStore, SafetensorsStore, bridge};
+use burn::tensor::DType;
 use burn::tensor::module::attention;
 use burn::tensor::ops::AttentionModuleOptions;
 use burn_book::attention::{causal_mask, join_heads, multi_head, sdpa, split_heads};
 use burn_book::inputs::formula;
-use burn_book::layer_check::{check, param};
+use burn_book::layer_check::check;
 use burn_book::mlp::from_pytorch;
 use burn_book::rnn::{self, Packed};
 use burn_book::rope::Rope;
+use burn_book::strict;
 
-fn packed(gates: usize, seed: u64, device: &Device) -> Packed {
-    Packed {
-        weight_ih: formula([gates * 4, 3], seed, device),
-        weight_hh: formula([gates * 4, 4], seed + 1, device),
-        bias_ih: Some(formula([gates * 4], seed + 2, device)),
-        bias_hh: Some(formula([gates * 4], seed + 3, device)),
+/// A saved `state_dict()`, for the modules that burn lays out differently.
+struct StateDict(SafetensorsStore, Device);
+
+impl StateDict {
+    fn open(file: PathBuf, device: &Device) -> Self {
+        Self(SafetensorsStore::from_file(file), device.clone())
+    }
+
+    fn get<const D: usize>(&mut self, key: &str) -> probe::Result<Tensor<D>> {
+        let data = bridge::to_data(self.0.get_tensor(key)?.ok_or(key)?)?;
+        Ok(Tensor::from_data(data, &self.1))
+    }
+
+    fn weight_and_bias<const D: usize>(
+        &mut self,
+        prefix: &str,
+    ) -> probe::Result<(Tensor<D>, Tensor<1>)> {
+        Ok((self.get(&format!("{prefix}weight"))?, self.get(&format!("{prefix}bias"))?))
+    }
+
+    fn packed(&mut self, layer: &str) -> probe::Result<Packed> {
+        Ok(Packed {
+            weight_ih: self.get(&format!("weight_ih_{layer}"))?,
+            weight_hh: self.get(&format!("weight_hh_{layer}"))?,
+            bias_ih: Some(self.get(&format!("bias_ih_{layer}"))?),
+            bias_hh: Some(self.get(&format!("bias_hh_{layer}"))?),
+        })
+    }
+
+    fn mha(&mut self, prefix: &str) -> probe::Result<MultiHeadAttention> {
+        let in_proj = self.weight_and_bias(&format!("{prefix}in_proj_"))?;
+        let out_proj = self.weight_and_bias(&format!("{prefix}out_proj."))?;
+        Ok(multi_head(2, in_proj, out_proj))
     }
 }
 
-fn fixed_mha(device: &Device) -> MultiHeadAttention {
-    let in_proj = (formula([24, 8], 1, device), formula([24], 2, device));
-    multi_head(2, in_proj, (formula([8, 8], 3, device), formula([8], 4, device)))
+fn imported_mha(device: &Device) -> probe::Result<MultiHeadAttention> {
+    StateDict::open(probe::fixture("sequence_mha.safetensors"), device).mha("")
 }
 
 fn right_padding(device: &Device) -> Tensor<2, Bool> {
@@ -44,7 +78,8 @@ fn probes(device: &Device) -> [Tensor<4>; 3] {
 
 fn recurrent(_: &Device) -> probe::Result {
     let device = &Device::flex().autodiff();
-    let packed_lstm = packed(4, 1, device);
+    let file = probe::fixture("sequence_lstm.safetensors");
+    let packed_lstm = StateDict::open(file, device).packed("l0")?;
     // ANCHOR: recurrent
     let x = formula([2, 12, 3], 50, device);
     let [h0, c0] = [51, 52].map(|seed| formula([2, 4], seed, device));
@@ -70,12 +105,16 @@ fn recurrent(_: &Device) -> probe::Result {
     let told = Lstm { batch_first: false, ..lstm };
     probe::tensor("time_first_told", &told.forward(time_first, None).0);
 
-    let mut gru = rnn::gru(&packed(3, 1, device));
+    let file = probe::fixture("sequence_gru.safetensors");
+    let mut gru = rnn::gru(&StateDict::open(file, device).packed("l0")?);
     check("gru", &gru, &x, |x| gru.forward(x, Some(h0.clone())));
     std::mem::swap(&mut gru.reset_gate, &mut gru.update_gate);
     probe::tensor("gru_gate_order", &gru.forward(x.clone(), Some(h0)));
 
-    let [forward, reverse] = [1, 5].map(|seed| rnn::lstm(&packed(4, seed, device)));
+    let file = probe::fixture("sequence_bilstm.safetensors");
+    let mut saved = StateDict::open(file, device);
+    let forward = rnn::lstm(&saved.packed("l0")?);
+    let reverse = rnn::lstm(&saved.packed("l0_reverse")?);
     let both =
         BiLstm { forward, reverse, ..BiLstmConfig::new(3, 4, true).init(device) };
     check("bilstm", &both, &x, |x| both.forward(x, None).0);
@@ -101,7 +140,7 @@ fn masks(device: &Device) -> probe::Result {
 
     let input = MhaInput::self_attn(formula([1, 5, 8], 50, device));
     let output =
-        fixed_mha(device).forward(input.mask_attn(keep.bool_not().squeeze_dim(1)));
+        imported_mha(device)?.forward(input.mask_attn(keep.bool_not().squeeze_dim(1)));
     probe::tensor("mha", &output.weights);
 
     let last = q.narrow(2, 4, 1);
@@ -159,11 +198,11 @@ fn block(_: &Device) -> probe::Result {
     }
 
     let device = &Device::flex().autodiff();
-    let [q, k, v, o] = [(16, 1), (8, 2), (8, 3), (16, 4)].map(|(rows, seed)| {
-        let weight = formula([rows, 16], seed, device).transpose();
-        Linear { weight: burn::module::Param::from_tensor(weight), bias: None }
-    });
-    let block = Block { q, k, v, o };
+    let [q, k, v, o] = [16, 8, 8, 16]
+        .map(|rows| LinearConfig::new(16, rows).with_bias(false).init(device));
+    let file = probe::fixture("sequence_block.safetensors");
+    let store = SafetensorsStore::from_file(file);
+    let block = strict::load(Block { q, k, v, o }, store, DType::F32, &[])?;
     // ANCHOR: block
     let rope = Rope::new(4, 16, 100_000.0, device);
     let tokens = Tensor::from_data([[1, 1, 1, 1, 1], [0, 0, 1, 1, 1]], device);
@@ -182,34 +221,39 @@ fn block(_: &Device) -> probe::Result {
 fn encoder(_: &Device) -> probe::Result {
     let device = &Device::flex().autodiff();
     let (x, padding) = (formula([2, 5, 8], 50, device), right_padding(device));
-    let mha = fixed_mha(device);
+    let mha = imported_mha(device)?;
     check("mha", &mha, &x, |x| {
         let input = MhaInput::self_attn(x).mask_pad(padding.clone());
         mha.forward(input.mask_attn(generate_autoregressive_mask(2, 5, device))).context
     });
     probe::value("dropout", MultiHeadAttentionConfig::new(8, 2).dropout);
 
-    let by_number = |config: &TransformerEncoderConfig| {
+    let file = probe::fixture("sequence_encoder.safetensors");
+    let mut saved = StateDict::open(file, device);
+    let mut by_number = |config: &TransformerEncoderConfig| -> probe::Result<_> {
         let mut layer = TransformerEncoderLayer::new(config, device);
-        layer.mha = fixed_mha(device);
-        layer.pwff.linear_inner =
-            from_pytorch(formula([12, 8], 5, device), formula([12], 6, device));
-        layer.pwff.linear_outer =
-            from_pytorch(formula([8, 12], 7, device), formula([8], 8, device));
-        for (norm, seed) in [(&mut layer.norm_1, 9), (&mut layer.norm_2, 11)] {
-            (norm.gamma, norm.beta) =
-                (param([8], seed, device), Some(param([8], seed + 1, device)));
+        layer.mha = saved.mha("self_attn.")?;
+        let (weight, bias) = saved.weight_and_bias("linear1.")?;
+        layer.pwff.linear_inner = from_pytorch(weight, bias);
+        let (weight, bias) = saved.weight_and_bias("linear2.")?;
+        layer.pwff.linear_outer = from_pytorch(weight, bias);
+        for (norm, prefix) in
+            [(&mut layer.norm_1, "norm1."), (&mut layer.norm_2, "norm2.")]
+        {
+            let (weight, bias) = saved.weight_and_bias(prefix)?;
+            norm.gamma = Param::from_tensor(weight);
+            norm.beta = Some(Param::from_tensor(bias));
         }
-        layer
+        Ok(layer)
     };
     let run = |layer: &TransformerEncoderLayer, x| {
         layer.forward(x, Some(padding.clone()), None)
     };
     let config = TransformerEncoderConfig::new(8, 12, 2, 1).with_dropout(0.0);
-    probe::tensor("default_activation", &run(&by_number(&config), x.clone()));
+    probe::tensor("default_activation", &run(&by_number(&config)?, x.clone()));
     let config = config.with_activation(ActivationConfig::Relu);
-    probe::tensor("post_norm", &run(&by_number(&config), x.clone()));
-    let mut layer = by_number(&config.with_norm_first(true));
+    probe::tensor("post_norm", &run(&by_number(&config)?, x.clone()));
+    let mut layer = by_number(&config.with_norm_first(true))?;
     probe::tensor("pre_norm", &run(&layer, x.clone()));
     std::mem::swap(&mut layer.norm_1, &mut layer.norm_2);
     check("encoder", &layer, &x, |x| run(&layer, x));

@@ -2,7 +2,7 @@
 
 use candle_book::inputs::formula;
 use candle_book::layer_check::{check, weights};
-use candle_book::{activation, conv, embedding, norm, pool};
+use candle_book::{activation, conv, embedding, import, norm, pool};
 use candle_core::{DType, Device, Module, ModuleT, Result, Tensor, Var};
 use candle_nn::{
     Activation, Conv2d, Conv2dConfig, Dropout, LayerNormConfig, VarBuilder, VarMap,
@@ -30,22 +30,25 @@ fn affine(size: usize, device: &Device) -> Result<VarMap> {
 }
 
 fn strided(device: &Device) -> Result<(Conv2d, VarMap)> {
-    let vars = weights(&[("weight", &[6, 2, 3, 3]), ("bias", &[6])], device)?;
+    let file = probe::fixture("layers_strided.safetensors");
     let config =
         Conv2dConfig { padding: 1, stride: 2, groups: 2, ..Default::default() };
-    Ok((conv2d(4, 6, 3, config, builder(&vars, device))?, vars))
+    import::trainable(file, device, |vb| conv2d(4, 6, 3, config, vb))
 }
 
 fn direct(device: &Device) -> probe::Result {
     // ANCHOR: conv
     let x = formula((2, 4, 6, 7), 50, device)?;
-    let vars = weights(&[("weight", &[6, 4, 3, 3]), ("bias", &[6])], device)?;
-    let vb = VarBuilder::from_varmap(&vars, DType::F32, device);
+    let file = probe::fixture("layers_conv.safetensors");
     let config = Conv2dConfig { padding: 1, ..Default::default() };
-    let conv = conv2d(4, 6, 3, config, vb.clone())?;
+    let (conv, vars) =
+        import::trainable(file, device, |vb| conv2d(4, 6, 3, config, vb))?;
     check("conv", &vars, &x, |x| conv.forward(x))?;
     // ANCHOR_END: conv
-    let conv = conv2d(4, 6, 3, Conv2dConfig { padding: 2, dilation: 2, ..config }, vb)?;
+    let config = Conv2dConfig { padding: 2, dilation: 2, ..config };
+    let file = probe::fixture("layers_dilated.safetensors");
+    let (conv, vars) =
+        import::trainable(file, device, |vb| conv2d(4, 6, 3, config, vb))?;
     check("dilated", &vars, &x, |x| conv.forward(x))?;
     let (conv, vars) = strided(device)?;
     check("strided", &vars, &x, |x| conv.forward(x))?;
@@ -57,20 +60,24 @@ fn direct(device: &Device) -> probe::Result {
     })?;
     check("avg_pool", &none, &x, |x| x.avg_pool2d(2))?;
 
-    let vars = affine(4, device)?;
-    let layer = group_norm(2, 4, 1e-5, builder(&vars, device))?;
+    let file = probe::fixture("layers_group_norm.safetensors");
+    let (layer, vars) =
+        import::trainable(file, device, |vb| group_norm(2, 4, 1e-5, vb))?;
     check("group_norm", &vars, &x, |x| layer.forward(x))?;
-    let layer = batch_norm(4, 1e-5, builder(&vars, device))?;
+    let file = probe::fixture("layers_batch_norm.safetensors");
+    let (layer, vars) = import::trainable(file, device, |vb| batch_norm(4, 1e-5, vb))?;
     check("batch_norm", &vars, &x, |x| layer.forward_t(x, true))?;
     check("batch_norm_eval", &vars, &x, |x| layer.forward_t(x, false))?;
-    let vars = affine(7, device)?;
-    let layer = layer_norm(7, 1e-5, builder(&vars, device))?;
+    let file = probe::fixture("layers_layer_norm.safetensors");
+    let (layer, vars) = import::trainable(file, device, |vb| layer_norm(7, 1e-5, vb))?;
     check("layer_norm", &vars, &x, |x| layer.forward(x))?;
-    let layer = rms_norm(7, 1e-6, builder(&vars, device))?;
+    let file = probe::fixture("layers_rms_norm.safetensors");
+    let (layer, vars) = import::trainable(file, device, |vb| rms_norm(7, 1e-6, vb))?;
     check("rms_norm", &vars, &x, |x| layer.forward(x))?;
 
-    let vars = weights(&[("weight", &[5, 3])], device)?;
-    let table = candle_nn::embedding(5, 3, builder(&vars, device))?;
+    let file = probe::fixture("layers_embedding.safetensors");
+    let (table, vars) =
+        import::trainable(file, device, |vb| candle_nn::embedding(5, 3, vb))?;
     check("embedding", &vars, &x, |_| table.forward(&ids(device)?))?;
 
     let x = points(device)?;
@@ -90,14 +97,18 @@ fn mended(device: &Device) -> probe::Result {
     check("overlapping", &none, &x, |x| pool::max_pool2d(x, 3, 2, 1))?;
     check("avg_pool", &none, &x, |x| pool::avg_pool2d(x, 2, 2, 0))?;
 
-    let vars = affine(7, device)?;
-    let layer = norm::layer_norm(7, 1e-5, builder(&vars, device))?;
+    let file = probe::fixture("layers_layer_norm.safetensors");
+    let (layer, vars) =
+        import::trainable(file, device, |vb| norm::layer_norm(7, 1e-5, vb))?;
     check("layer_norm", &vars, &x, |x| layer.forward(x))?;
-    let layer = norm::rms_norm(7, 1e-6, builder(&vars, device))?;
+    let file = probe::fixture("layers_rms_norm.safetensors");
+    let (layer, vars) =
+        import::trainable(file, device, |vb| norm::rms_norm(7, 1e-6, vb))?;
     check("rms_norm", &vars, &x, |x| layer.forward(x))?;
 
-    let vars = weights(&[("weight", &[5, 3])], device)?;
-    let table = candle_nn::embedding(5, 3, builder(&vars, device))?;
+    let file = probe::fixture("layers_embedding.safetensors");
+    let (table, vars) =
+        import::trainable(file, device, |vb| candle_nn::embedding(5, 3, vb))?;
     check("embedding", &vars, &x, |_| embedding::lookup(&table, &ids(device)?, 0))?;
 
     let x = points(device)?;

@@ -4,43 +4,21 @@ use candle_book::attention::{
     SelfAttention, causal_mask, join_heads, sdpa, split_heads,
 };
 use candle_book::inputs::formula;
-use candle_book::layer_check::{check, weights};
+use candle_book::layer_check::check;
 use candle_book::rope::Rope;
-use candle_book::{activation, norm, rnn};
-use candle_core::{D, DType, Device, Module, Result, Tensor};
+use candle_book::{activation, import, norm, rnn};
+use candle_core::{D, DType, Device, Module, Tensor};
 use candle_nn::rnn::{Direction, GRUState, LSTMState};
-use candle_nn::{
-    LSTMConfig, RNN, VarBuilder, VarMap, gru, linear, linear_no_bias, lstm, ops,
-    rotary_emb,
-};
+use candle_nn::{LSTMConfig, RNN, gru, linear, linear_no_bias, lstm, ops, rotary_emb};
 use candle_transformers::utils::repeat_kv;
-
-fn builder(vars: &VarMap, device: &Device) -> VarBuilder<'static> {
-    VarBuilder::from_varmap(vars, DType::F32, device)
-}
-
-fn packed(gates: usize, device: &Device) -> Result<VarMap> {
-    let rows = gates * 4;
-    let shapes: [(_, &[_]); _] = [
-        ("weight_ih_l0", &[rows, 3]),
-        ("weight_hh_l0", &[rows, 4]),
-        ("bias_ih_l0", &[rows]),
-        ("bias_hh_l0", &[rows]),
-        ("weight_ih_l0_reverse", &[rows, 3]),
-        ("weight_hh_l0_reverse", &[rows, 4]),
-        ("bias_ih_l0_reverse", &[rows]),
-        ("bias_hh_l0_reverse", &[rows]),
-    ];
-    weights(&shapes, device)
-}
 
 fn recurrent(device: &Device) -> probe::Result {
     let x = formula((2, 12, 3), 50, device)?;
     let (h0, c0) = (formula((2, 4), 51, device)?, formula((2, 4), 52, device)?);
-    let vars = packed(4, device)?;
-    let vb = builder(&vars, device);
     // ANCHOR: recurrent
-    let layer = lstm(3, 4, LSTMConfig::default(), vb.clone())?;
+    let file = probe::fixture("sequence_lstm.safetensors");
+    let (layer, vars) =
+        import::trainable(file, device, |vb| lstm(3, 4, LSTMConfig::default(), vb))?;
     let state = LSTMState::new(h0.clone(), c0);
     let forward = |x: &Tensor| layer.states_to_tensor(&layer.seq_init(x, &state)?);
     // ANCHOR_END: recurrent
@@ -51,7 +29,10 @@ fn recurrent(device: &Device) -> probe::Result {
     );
 
     let config = LSTMConfig { direction: Direction::Backward, ..Default::default() };
-    let reverse = lstm(3, 4, config, vb)?;
+    let file = probe::fixture("sequence_bilstm.safetensors");
+    let ((layer, reverse), vars) = import::trainable(file, device, |vb| {
+        Ok((lstm(3, 4, LSTMConfig::default(), vb.clone())?, lstm(3, 4, config, vb)?))
+    })?;
     probe::tensor("backward", &reverse.states_to_tensor(&reverse.seq(&x)?)?);
     check("bilstm", &vars, &x, |x| {
         let (ahead, _) = rnn::run(&layer, x, layer.zero_state(2)?, Direction::Forward)?;
@@ -60,8 +41,9 @@ fn recurrent(device: &Device) -> probe::Result {
         Tensor::cat(&[ahead, back], 2)
     })?;
 
-    let vars = packed(3, device)?;
-    let layer = gru(3, 4, Default::default(), builder(&vars, device))?;
+    let file = probe::fixture("sequence_gru.safetensors");
+    let (layer, vars) =
+        import::trainable(file, device, |vb| gru(3, 4, Default::default(), vb))?;
     probe::value("gru_shape", layer.states_to_tensor(&layer.seq(&x)?)?.dims());
     let state = GRUState { h: h0 };
     check("gru", &vars, &x, |x| {
@@ -101,16 +83,11 @@ fn rotary(device: &Device) -> probe::Result {
 }
 
 fn block(device: &Device) -> probe::Result {
-    let shapes: [(_, &[_]); _] = [
-        ("q.weight", &[16, 16]),
-        ("k.weight", &[8, 16]),
-        ("v.weight", &[8, 16]),
-        ("o.weight", &[16, 16]),
-    ];
-    let vars = weights(&shapes, device)?;
-    let layer = |name, rows| linear_no_bias(16, rows, builder(&vars, device).pp(name));
-    let [wq, wk, wv, wo] =
-        [layer("q", 16)?, layer("k", 8)?, layer("v", 8)?, layer("o", 16)?];
+    let file = probe::fixture("sequence_block.safetensors");
+    let ([wq, wk, wv, wo], vars) = import::trainable(file, device, |vb| {
+        let layer = |name, rows| linear_no_bias(16, rows, vb.pp(name));
+        Ok([layer("q", 16)?, layer("k", 8)?, layer("v", 8)?, layer("o", 16)?])
+    })?;
     let x = formula((2, 5, 16), 50, device)?;
     // ANCHOR: block
     let rope = Rope::new(4, 16, 100_000.0, device)?;
@@ -157,29 +134,20 @@ fn block(device: &Device) -> probe::Result {
 fn encoder(device: &Device) -> probe::Result {
     let x = formula((2, 5, 8), 50, device)?;
     let tokens = Tensor::new(&[[1u8, 1, 1, 1, 1], [1, 1, 1, 0, 0]], device)?;
-    let shapes: [(_, &[_]); _] = [
-        ("self_attn.in_proj_weight", &[24, 8]),
-        ("self_attn.in_proj_bias", &[24]),
-        ("self_attn.out_proj.weight", &[8, 8]),
-        ("self_attn.out_proj.bias", &[8]),
-        ("linear1.weight", &[12, 8]),
-        ("linear1.bias", &[12]),
-        ("linear2.weight", &[8, 12]),
-        ("linear2.bias", &[8]),
-        ("norm1.weight", &[8]),
-        ("norm1.bias", &[8]),
-        ("norm2.weight", &[8]),
-        ("norm2.bias", &[8]),
-    ];
-    let vars = weights(&shapes, device)?;
-    let vb = builder(&vars, device);
-    let attention = SelfAttention::load(8, 2, vb.pp("self_attn"))?;
+    let file = probe::fixture("sequence_mha.safetensors");
+    let (attention, vars) =
+        import::trainable(file, device, |vb| SelfAttention::load(8, 2, vb))?;
     check("mha", &vars, &x, |x| attention.forward(x, Some(&causal_mask(&tokens, 5)?)))?;
 
-    let linear1 = linear(8, 12, vb.pp("linear1"))?;
-    let linear2 = linear(12, 8, vb.pp("linear2"))?;
-    let norm1 = norm::layer_norm(8, 1e-5, vb.pp("norm1"))?;
-    let norm2 = norm::layer_norm(8, 1e-5, vb.pp("norm2"))?;
+    let file = probe::fixture("sequence_encoder.safetensors");
+    let (parts, vars) = import::trainable(file, device, |vb| {
+        let attention = SelfAttention::load(8, 2, vb.pp("self_attn"))?;
+        let linears =
+            [linear(8, 12, vb.pp("linear1"))?, linear(12, 8, vb.pp("linear2"))?];
+        let norm = |name| norm::layer_norm(8, 1e-5, vb.pp(name));
+        Ok((attention, linears, [norm("norm1")?, norm("norm2")?]))
+    })?;
+    let (attention, [linear1, linear2], [norm1, norm2]) = parts;
     let keep = tokens.reshape((2, 1, 1, 5))?;
     check("encoder", &vars, &x, |x| {
         let x = (x + attention.forward(&norm1.forward(x)?, Some(&keep))?)?;

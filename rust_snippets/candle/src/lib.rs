@@ -9,6 +9,7 @@ pub mod collate;
 pub mod conv;
 pub mod datasets;
 pub mod embedding;
+pub mod import;
 pub mod inputs;
 pub mod layer_check;
 pub mod losses;
