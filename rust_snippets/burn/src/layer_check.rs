@@ -6,15 +6,6 @@ use burn::tensor::Gradients;
 
 use crate::inputs::formula;
 
-/// A parameter that holds `formula(shape, seed)`.
-pub fn param<const D: usize>(
-    shape: [usize; D],
-    seed: u64,
-    device: &Device,
-) -> Param<Tensor<D>> {
-    Param::from_tensor(formula(shape, seed, device))
-}
-
 /// Emits `name/y`, and the gradients `name/x` and `name/<parameter>` where they exist.
 pub fn check<const D: usize, const E: usize>(
     name: &str,
