@@ -122,6 +122,8 @@ fn offset(device: &Device) -> probe::Result {
 }
 
 fn smollm2(device: &Device) -> probe::Result {
+    use candle_core::utils::{with_avx, with_neon};
+    probe::value("vectorised", with_avx() || with_neon());
     // SAFETY: nothing writes to the model's file while it is mapped.
     let file =
         unsafe { MmapedSafetensors::new(probe::model("smollm2/model.safetensors"))? };
