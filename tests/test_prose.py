@@ -87,5 +87,7 @@ def test_records_and_fixtures_stay_small_and_name_no_machine():
     ]
     assert sum(path.stat().st_size for path in files) < 15_000_000
     published = [*REAL.records.rglob("*.json"), *(REAL.root / "notebooks").rglob("*.ipynb")]
-    machine = re.compile(r"(?<![\w.+/])/(home|root|Users|tmp|work)/|\.cargo/registry|site-packages/")
+    machine = re.compile(
+        r"(?<![\w.+/])/(home|root|Users|tmp|work)/|\.cargo/registry|site-packages/"
+    )
     assert [REAL.show(p) for p in published if machine.search(p.read_text("utf-8"))] == []
